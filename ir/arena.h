@@ -1,0 +1,48 @@
+// Memory that lives as long as its owner and is never moved.
+#pragma once
+
+#include <cstring>
+#include <memory>
+#include <memory_resource>
+#include <span>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+namespace onnxfold {
+
+class Arena {
+ public:
+  Arena() = default;
+  Arena(const Arena&) = delete;
+  Arena& operator=(const Arena&) = delete;
+  ~Arena() {
+    for (const auto& [object, destroy] : destructors_) destroy(object);
+  }
+
+  template <typename T, typename... Args>
+  T* New(Args&&... args) {
+    T* object = new (memory_.allocate(sizeof(T), alignof(T))) T(std::forward<Args>(args)...);
+    if constexpr (!std::is_trivially_destructible_v<T>) {
+      destructors_.emplace_back(object, [](void* address) { static_cast<T*>(address)->~T(); });
+    }
+    return object;
+  }
+
+  template <typename T>
+  std::span<const T> SaveArray(std::span<const T> items) {
+    static_assert(std::is_trivially_destructible_v<T>);
+    if (items.empty()) return {};
+    T* copy = static_cast<T*>(memory_.allocate(items.size_bytes(), alignof(T)));
+    std::uninitialized_copy(items.begin(), items.end(), copy);
+    return {copy, items.size()};
+  }
+
+  std::string_view Save(std::string_view text) { return {SaveArray<char>(text).data(), text.size()}; }
+
+ private:
+  std::pmr::monotonic_buffer_resource memory_;
+  std::vector<std::pair<void*, void (*)(void*)>> destructors_;
+};
+
+}  // namespace onnxfold

@@ -1,0 +1,80 @@
+#include "ir/model.h"
+
+#include <algorithm>
+
+namespace onnxfold {
+namespace {
+
+std::string_view CanonicalDomain(std::string_view domain) { return domain == "ai.onnx" ? "" : domain; }
+
+}  // namespace
+
+Model::Model() : graph(NewGraph()) {}
+
+Graph* Model::NewGraph(Function* function) {
+  auto* made = arena.New<Graph>();
+  made->function = function;
+  made->opsets = function != nullptr ? &function->opsets : &opsets;
+  return made;
+}
+
+Node* Model::NewNode(const OpType* op) {
+  auto* node = arena.New<Node>();
+  node->op = op;
+  return node;
+}
+
+Value* Model::NewValue(Graph* owner, std::string_view name) {
+  auto* value = arena.New<Value>();
+  value->graph = owner;
+  value->name = name;
+  return value;
+}
+
+Value* Model::NewConstant(Graph* owner, std::string_view name, Tensor tensor) {
+  Value* value = NewValue(owner, name);
+  value->role = ValueRole::kConstant;
+  value->fact = Fact::OfConstant(std::move(tensor));
+  owner->initializers.push_back(value);
+  return value;
+}
+
+const OpType* Model::Op(const Graph& scope, std::string_view name, std::string_view domain,
+                        std::string_view overload) {
+  domain = CanonicalDomain(domain);
+  const auto known = ops_by_scope_.find({FunctionKey{domain, name, overload}, scope.opsets});
+  if (known != ops_by_scope_.end()) return known->second;
+
+  const FunctionKey key = {arena.Save(domain), arena.Save(name), arena.Save(overload)};
+  const int64_t version = scope.OpsetVersion(domain);
+  std::vector<OpType*>& versions = ops_by_name_[key];
+  const auto same = std::ranges::find(versions, version, &OpType::version);
+  OpType* op = same != versions.end() ? *same : nullptr;
+  if (op == nullptr) {
+    op = arena.New<OpType>();
+    std::tie(op->domain, op->name, op->overload) = key;
+    op->version = version;
+    op->index = static_cast<int>(ops_.size());
+    if (const auto local = functions_by_name_.find(key); local != functions_by_name_.end())
+      op->function = local->second;
+    versions.push_back(op);
+    ops_.push_back(op);
+  }
+  ops_by_scope_[{key, scope.opsets}] = op;
+  return op;
+}
+
+void Model::AddFunction(Function* function) {
+  const FunctionKey key = {CanonicalDomain(function->domain), function->name, function->overload};
+  functions.push_back(function);
+  functions_by_name_[key] = function;
+  for (OpType* op : ops_by_name_[key]) op->function = function;
+}
+
+std::vector<Graph*> Model::RootGraphs() const {
+  std::vector<Graph*> roots = {graph};
+  for (const Function* function : functions) roots.push_back(function->body);
+  return roots;
+}
+
+}  // namespace onnxfold

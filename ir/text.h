@@ -1,0 +1,40 @@
+// Joins the pieces of a message. Debian's abseil has a string_view of its own, so StrCat rejects std's.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+#include "absl/strings/str_cat.h"
+#include "ir/dtype.h"
+#include "ir/expr.h"
+
+namespace onnxfold {
+
+template <typename T>
+void AppendPiece(std::string& text, const T& piece) {
+  if constexpr (std::is_arithmetic_v<T>) {
+    absl::StrAppend(&text, piece);
+  } else if constexpr (std::is_same_v<T, DType>) {
+    text += DTypeName(piece);
+  } else if constexpr (std::is_convertible_v<const T&, std::string_view>) {
+    text += std::string_view(piece);
+  } else if constexpr (std::is_same_v<T, absl::string_view>) {
+    text.append(piece.data(), piece.size());
+  } else if constexpr (std::is_convertible_v<const T&, std::span<const int64_t>>) {
+    text += ToString(ToExprs(piece));
+  } else {
+    text += ToString(piece);
+  }
+}
+
+// Takes text, numbers, element types, lists of numbers, and whatever has a ToString.
+template <typename... Pieces>
+std::string Cat(const Pieces&... pieces) {
+  std::string text;
+  (AppendPiece(text, pieces), ...);
+  return text;
+}
+
+}  // namespace onnxfold

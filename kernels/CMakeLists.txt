@@ -1,0 +1,1 @@
+onnxfold_layer(onnxfold_kernels LINKS onnxfold_ir)

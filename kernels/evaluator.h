@@ -1,0 +1,62 @@
+// Applies operators to facts: through a kernel, a function's body or ONNX's own inference.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "ir/model.h"
+#include "ir/schemas.h"
+#include "kernels/call.h"
+#include "kernels/registry.h"
+
+namespace onnxfold {
+
+// Scalar operations that one fold may take, besides a few for each byte that it reads.
+inline constexpr int64_t kMaxFoldWork = int64_t{1} << 31;
+
+// One for each run.
+class Evaluator {
+ public:
+  // `schemas` may be null.
+  Evaluator(Model& model, const Registry& registry, Schemas* schemas, const FoldOptions& options);
+
+  Inference Apply(const Call& call);
+  // An op of ONNX's newest opset on constants, for a rule or a kernel that builds on another kernel.
+  // Large results are recipes. Null if it is declined or invalid.
+  Tensor Compute(std::string_view op, std::span<const Tensor> inputs,
+                 std::span<const Attribute> attributes = {});
+
+  const OpDef* Find(const OpType& op);
+  Model& model() const { return model_; }
+  const FoldOptions& options() const { return options_; }
+
+  // Takes from the work that the whole run may do. False, taking nothing, if too little is left.
+  bool Spend(int64_t work);
+  bool ran_out_of_work() const { return ran_out_; }
+  // Bounds the nesting of interpreted bodies. Each true answer is paired with a Leave.
+  bool Descend();
+  void Leave() { --nesting_; }
+
+  // Gives a fact's unknown dims and elements symbols, those of `before` where it has them, and puts
+  // its contents in their canonical form.
+  void Complete(Fact& fact, const Fact* before);
+
+ private:
+  void RunKernel(const Call& call, const OpDef& definition, Inference& result);
+  void FoldSplats(const Call& call, const OpDef& definition, Inference& result);
+  void InferBySchema(const Call& call, Inference& result);
+  void FoldByBody(const Call& call, Inference& result);
+  void CallFunction(const Call& call, Inference& result);
+
+  Model& model_;
+  const Registry& registry_;
+  Schemas* schemas_;
+  FoldOptions options_;
+  std::vector<std::optional<const OpDef*>> definitions_;  // By OpType::index.
+  int64_t work_left_;
+  int nesting_ = 0;
+  bool ran_out_ = false;
+};
+
+}  // namespace onnxfold

@@ -1,0 +1,7 @@
+#include "kernels/registry.h"
+
+namespace onnxfold {
+
+void RegisterMovementOps(Registry& /*registry*/) {}
+
+}  // namespace onnxfold

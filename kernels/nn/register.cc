@@ -1,0 +1,7 @@
+#include "kernels/registry.h"
+
+namespace onnxfold {
+
+void RegisterNnOps(Registry& /*registry*/) {}
+
+}  // namespace onnxfold

@@ -1,0 +1,7 @@
+#include "kernels/registry.h"
+
+namespace onnxfold {
+
+void RegisterNumericOps(Registry& /*registry*/) {}
+
+}  // namespace onnxfold

@@ -1,0 +1,1 @@
+onnxfold_layer(onnxfold_passes LINKS onnxfold_kernels)

@@ -1,0 +1,7 @@
+#include "passes/pipeline.h"
+
+namespace onnxfold {
+
+void AddControlRules(Pipeline& /*pipeline*/) {}
+
+}  // namespace onnxfold

@@ -1,0 +1,35 @@
+// The questions that rules ask of a graph. None of them hands out a pinned node.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "ir/graph.h"
+
+namespace onnxfold {
+
+// The node of ONNX's op `op` whose first output is `value`, or null. It may be in an outer graph.
+Node* ProducerOf(const Value* value, std::string_view op);
+// The same, if that node would die with its one use: `value` has no other, and lives in the user's graph.
+Node* PrivateProducerOf(const Value* value, std::string_view op);
+// Whether `value` is not pinned and has just one use, in its own graph.
+bool HasOneUse(const Value* value);
+// That use's node, unless it is the sink. Null otherwise.
+Node* SoleUserOf(const Value* value);
+
+// Rules never see a node that has an attribute of the wrong type, or one that refers to a caller's.
+int64_t IntOf(const Node& node, std::string_view attribute, int64_t otherwise);
+float FloatOf(const Node& node, std::string_view attribute, float otherwise);
+std::string_view StringOf(const Node& node, std::string_view attribute, std::string_view otherwise = {});
+// A list from the attribute if the node has it, and else from the input. Empty if it is absent, and
+// no value if it is there but not constant.
+std::optional<Ints> IntsOf(const Node& node, std::string_view attribute, int input = -1);
+
+// The one number that every element of `value` is, if it is a numeric constant or a splat and a double
+// holds that number exactly. -0 keeps its sign.
+std::optional<double> UniformNumber(const Value* value);
+// Whether broadcasting `operand` against `shape` is proven to give `shape`.
+bool BroadcastsInto(std::span<const Expr> operand, std::span<const Expr> shape);
+
+}  // namespace onnxfold

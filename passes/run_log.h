@@ -1,0 +1,41 @@
+// What a run did, and what it left.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "ir/diagnostic.h"
+
+namespace onnxfold {
+
+struct StepCount {
+  std::string name;
+  int64_t count = 0;  // Of the edits that it made.
+  double seconds = 0;
+};
+
+// Nodes that stayed for one reason.
+struct Leftover {
+  std::string reason;  // "`seq` may be 0"
+  std::string hint;    // A flag that would remove them, or empty.
+  std::string op;
+  std::vector<std::string> nodes;
+};
+
+struct RunLog {
+  std::vector<StepCount> passes;  // In the pipeline's order.
+  std::vector<StepCount> rules;   // Those that fired, with the driver's own steps.
+  std::vector<Diagnostic> diagnostics;
+  std::vector<std::string> warnings;
+  std::vector<std::string> assumptions;  // The user's, as they were recorded.
+  std::vector<Leftover> leftovers;       // With Settings::explain.
+  // A value's name in the file, and a rule that replaced it or changed its producer, in order of time.
+  // Both views live as long as the model and the pipeline.
+  std::vector<std::pair<std::string_view, std::string_view>> touched;
+  int64_t visits = 0;  // Of the driver to a node.
+};
+
+}  // namespace onnxfold
