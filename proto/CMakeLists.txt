@@ -1,0 +1,2 @@
+onnxfold_layer(onnxfold_proto LINKS onnxfold_ir)
+target_link_libraries(onnxfold_proto PRIVATE onnxfold_onnx protobuf::libprotobuf)
