@@ -1,0 +1,123 @@
+// What a run did and what it left, as plain data. Text holds the model's names as they are.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "onnxfold/result.h"
+
+namespace onnxfold {
+inline namespace api {
+
+struct Report {
+  // Of the JSON. It grows only when a field changes its meaning or goes away.
+  static constexpr int kSchemaVersion = 1;
+
+  struct Size {
+    int64_t nodes = 0;           // With those of subgraphs and functions, and without Constant.
+    int64_t constants = 0;       // Initializers and Constant nodes.
+    int64_t constant_bytes = 0;  // Of their elements.
+    int64_t file_bytes = 0;      // With external data. For the result it is 0 until that is written.
+  };
+
+  struct Op {
+    std::string name;  // "Conv", or "com.vendor::Op" outside ONNX's own domain.
+    int64_t before = 0;
+    int64_t after = 0;
+  };
+
+  struct Step {
+    std::string name;
+    int64_t count = 0;  // Of the edits that it made.
+    double seconds = 0;
+  };
+
+  // A node that is invalid, and was left in place.
+  struct Diagnostic {
+    struct Field {
+      std::string label;  // "source shape"
+      std::string text;   // "[2,batch]"
+    };
+
+    std::string node;
+    std::string op;
+    std::string check;  // Which check failed, where an op has several.
+    std::string rule;   // The rule that was broken.
+    std::vector<Field> operands;
+    std::string message;  // All of the above in one line.
+  };
+
+  // Nodes that stayed for one reason.
+  struct Leftover {
+    std::string reason;
+    std::string hint;  // A flag that would remove them, or empty.
+    std::string op;
+    std::vector<std::string> nodes;
+  };
+
+  // A value of the original, and a rule that replaced it or changed its producer.
+  struct Touch {
+    std::string value;
+    std::string rule;
+  };
+
+  // What the main graph needs on a device, under Options::align and Options::padding.
+  struct Memory {
+    struct Activation {
+      std::string name;
+      std::string type;              // "float[batch,3]"
+      std::string formula;           // Its bytes before alignment and padding: "12*batch".
+      std::optional<int64_t> bytes;  // On the device, if its dims are numbers.
+    };
+
+    int64_t weight_bytes = 0;
+    std::optional<int64_t> peak_bytes;  // Of live activations in node order, if every size is a number.
+    std::string peak_node;              // Where that peak is.
+    std::vector<Activation> largest;
+    int64_t unsized = 0;  // Activations whose type or rank is not known.
+  };
+
+  // The library runs no model: a caller that compares the two fills this in.
+  struct Verification {
+    enum class Outcome { kPassed, kFailed, kNotCompared };
+    struct Output {
+      std::string name;
+      double max_abs_error = 0;
+      double max_rel_error = 0;
+      bool passed = false;
+    };
+
+    Outcome outcome = Outcome::kNotCompared;
+    std::string detail;  // Why it failed, or why nothing was compared.
+    double rtol = 0;
+    double atol = 0;
+    std::vector<std::string> runs;  // The sizes of each, as in "batch=1 seq=7".
+    std::vector<Output> outputs;
+    Touch first_difference;
+  };
+
+  // Whether the nodes, the constants or the inputs differ. Names and inferred shapes do not count.
+  bool changed = false;
+  Size before;
+  Size after;
+  double seconds = 0;        // Of loading, simplifying and writing.
+  std::vector<Op> ops;       // By name.
+  std::vector<Step> passes;  // In the order that they ran.
+  std::vector<Step> rules;   // Those that fired.
+  std::vector<std::string> assumptions;
+  std::vector<Diagnostic> diagnostics;
+  std::vector<std::string> warnings;
+  std::vector<Leftover> leftovers;      // With Options::explain.
+  std::vector<Touch> touched;           // With Options::trace, in order of time.
+  std::optional<Memory> memory_before;  // With Options::memory.
+  std::optional<Memory> memory_after;
+  std::optional<Verification> verification;
+};
+
+// The message Report of report.proto, under its field names. Bytes that are not UTF-8 become U+FFFD.
+ONNXFOLD_API Result<std::string> ToJson(const Report& report);
+
+}  // namespace api
+}  // namespace onnxfold
