@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "ir/dtype.h"
+#include "kernels/simd.h"
 
 namespace onnxfold {
 
@@ -33,9 +34,18 @@ inline constexpr DType kDTypeOf<std::complex<double>> = DType::kComplex128;
 template <>
 inline constexpr DType kDTypeOf<std::string_view> = DType::kString;
 
+enum class ExponentRounding : uint8_t { kUp, kDown, kNearest };
+
+struct Conversion {
+  bool saturate = true;                                        // For the 8-bit floats.
+  ExponentRounding exponent_rounding = ExponentRounding::kUp;  // For float8e8m0.
+  Isa isa = BestIsa();
+};
+
 // For elements laid out as ElementWidth describes, of any types but string. Floats round to the
 // nearest even, and saturate where Cast does by default. Integers wrap. False if a float has no value
 // in the integer type: it is then written as 0.
-bool ConvertElements(DType from, const void* source, DType to, void* target, int64_t count);
+bool ConvertElements(DType from, const void* source, DType to, void* target, int64_t count,
+                     const Conversion& how = {});
 
 }  // namespace onnxfold
