@@ -1,0 +1,167 @@
+#include <google/protobuf/util/json_util.h>
+
+#include <string>
+#include <string_view>
+
+#include "onnxfold/onnxfold.h"
+#include "plugin/api/boundary.h"
+#include "proto/report.pb.h"
+
+namespace onnxfold {
+namespace {
+
+// The length of the UTF-8 sequence that starts `text`, or 0 if there is none.
+size_t Utf8Length(std::string_view text) {
+  const auto byte = [&](size_t i) { return i < text.size() ? static_cast<unsigned char>(text[i]) : 0U; };
+  const unsigned lead = byte(0);
+  if (lead < 0x80) return 1;
+  if (lead < 0xC2 || lead > 0xF4) return 0;
+  const size_t length = lead < 0xE0 ? 2 : (lead < 0xF0 ? 3 : 4);
+  unsigned code = lead & (0x7FU >> length);
+  for (size_t i = 1; i < length; ++i) {
+    if ((byte(i) & 0xC0U) != 0x80) return 0;
+    code = code << 6U | (byte(i) & 0x3FU);
+  }
+  const bool overlong = (length == 3 && code < 0x800) || (length == 4 && code < 0x10000);
+  const bool surrogate = code >= 0xD800 && code <= 0xDFFF;
+  return overlong || surrogate || code > 0x10FFFF ? 0 : length;
+}
+
+// A model's names may hold any bytes, and protobuf's strings may not.
+std::string AsUtf8(std::string_view text) {
+  std::string valid;
+  while (!text.empty()) {
+    const size_t length = Utf8Length(text);
+    valid += length == 0 ? "\uFFFD" : text.substr(0, length);
+    text.remove_prefix(length == 0 ? 1 : length);
+  }
+  return valid;
+}
+
+void Fill(const std::string& from, std::string& to) { to = AsUtf8(from); }
+
+template <typename From, typename To>
+void FillEach(const std::vector<From>& from, google::protobuf::RepeatedPtrField<To>* to);
+
+void Fill(const Report::Size& from, json::Size& to) {
+  to.set_nodes(static_cast<int32_t>(from.nodes));
+  to.set_constants(static_cast<int32_t>(from.constants));
+  to.set_constant_bytes(static_cast<double>(from.constant_bytes));
+  to.set_file_bytes(static_cast<double>(from.file_bytes));
+}
+
+void Fill(const Report::Op& from, json::Op& to) {
+  to.set_name(AsUtf8(from.name));
+  to.set_before(static_cast<int32_t>(from.before));
+  to.set_after(static_cast<int32_t>(from.after));
+}
+
+void Fill(const Report::Step& from, json::Step& to) {
+  to.set_name(AsUtf8(from.name));
+  to.set_count(static_cast<int32_t>(from.count));
+  to.set_seconds(from.seconds);
+}
+
+void Fill(const Report::Diagnostic::Field& from, json::Diagnostic::Field& to) {
+  to.set_label(AsUtf8(from.label));
+  to.set_text(AsUtf8(from.text));
+}
+
+void Fill(const Report::Diagnostic& from, json::Diagnostic& to) {
+  to.set_node(AsUtf8(from.node));
+  to.set_op(AsUtf8(from.op));
+  to.set_check(AsUtf8(from.check));
+  to.set_rule(AsUtf8(from.rule));
+  FillEach(from.operands, to.mutable_operands());
+  to.set_message(AsUtf8(from.message));
+}
+
+void Fill(const Report::Leftover& from, json::Leftover& to) {
+  to.set_reason(AsUtf8(from.reason));
+  to.set_hint(AsUtf8(from.hint));
+  to.set_op(AsUtf8(from.op));
+  FillEach(from.nodes, to.mutable_nodes());
+}
+
+void Fill(const Report::Touch& from, json::Touch& to) {
+  to.set_value(AsUtf8(from.value));
+  to.set_rule(AsUtf8(from.rule));
+}
+
+void Fill(const Report::Memory::Activation& from, json::Memory::Activation& to) {
+  to.set_name(AsUtf8(from.name));
+  to.set_type(AsUtf8(from.type));
+  to.set_formula(AsUtf8(from.formula));
+  if (from.bytes) to.set_bytes(static_cast<double>(*from.bytes));
+}
+
+void Fill(const Report::Memory& from, json::Memory& to) {
+  to.set_weight_bytes(static_cast<double>(from.weight_bytes));
+  if (from.peak_bytes) to.set_peak_bytes(static_cast<double>(*from.peak_bytes));
+  to.set_peak_node(AsUtf8(from.peak_node));
+  FillEach(from.largest, to.mutable_largest());
+  to.set_unsized(static_cast<int32_t>(from.unsized));
+}
+
+void Fill(const Report::Verification::Output& from, json::Verification::Output& to) {
+  to.set_name(AsUtf8(from.name));
+  to.set_max_abs_error(from.max_abs_error);
+  to.set_max_rel_error(from.max_rel_error);
+  to.set_passed(from.passed);
+}
+
+void Fill(const Report::Verification& from, json::Verification& to) {
+  using Verdict = Report::Verification::Outcome;
+  if (from.outcome == Verdict::kPassed) to.set_outcome(json::Verification::PASSED);
+  if (from.outcome == Verdict::kFailed) to.set_outcome(json::Verification::FAILED);
+  to.set_detail(AsUtf8(from.detail));
+  to.set_rtol(from.rtol);
+  to.set_atol(from.atol);
+  FillEach(from.runs, to.mutable_runs());
+  FillEach(from.outputs, to.mutable_outputs());
+  if (!from.first_difference.value.empty()) Fill(from.first_difference, *to.mutable_first_difference());
+}
+
+template <typename From, typename To>
+void FillEach(const std::vector<From>& from, google::protobuf::RepeatedPtrField<To>* to) {
+  for (const From& item : from) Fill(item, *to->Add());
+}
+
+void Fill(const Report& from, json::Report& to) {
+  to.set_schema_version(Report::kSchemaVersion);
+  to.set_tool_version(std::string(Version()));
+  to.set_changed(from.changed);
+  Fill(from.before, *to.mutable_before());
+  Fill(from.after, *to.mutable_after());
+  to.set_seconds(from.seconds);
+  FillEach(from.ops, to.mutable_ops());
+  FillEach(from.passes, to.mutable_passes());
+  FillEach(from.rules, to.mutable_rules());
+  FillEach(from.assumptions, to.mutable_assumptions());
+  FillEach(from.diagnostics, to.mutable_diagnostics());
+  FillEach(from.warnings, to.mutable_warnings());
+  FillEach(from.leftovers, to.mutable_leftovers());
+  FillEach(from.touched, to.mutable_touched());
+  if (from.memory_before) Fill(*from.memory_before, *to.mutable_memory_before());
+  if (from.memory_after) Fill(*from.memory_after, *to.mutable_memory_after());
+  if (from.verification) Fill(*from.verification, *to.mutable_verification());
+}
+
+}  // namespace
+
+Result<std::string> api::ToJson(const Report& report) {
+  return WithoutExceptions([&]() -> Result<std::string> {
+    json::Report message;
+    Fill(report, message);
+    google::protobuf::util::JsonPrintOptions style;
+    style.add_whitespace = true;
+    style.always_print_primitive_fields = true;
+    style.preserve_proto_field_names = true;
+    std::string text;
+    const auto status = google::protobuf::util::MessageToJsonString(message, &text, style);
+    if (!status.ok()) return Error{Error::Kind::kInternal, status.ToString()};
+    return text;
+  });
+}
+
+}  // namespace onnxfold

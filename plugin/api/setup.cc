@@ -1,0 +1,84 @@
+#include "plugin/api/setup.h"
+
+#include <algorithm>
+#include <thread>
+
+#include "ir/status_macros.h"
+#include "ir/text.h"
+
+namespace onnxfold {
+namespace {
+
+absl::Status CheckNumbers(const Options& options) {
+  if (options.max_growth < 0) return absl::InvalidArgumentError("the growth budget must not be negative");
+  if (options.threads < 0) return absl::InvalidArgumentError("the number of threads must not be negative");
+  if (options.opset < 0) return absl::InvalidArgumentError("the opset must not be negative");
+  return TensorBytes(DType::kFloat, {}, {options.align, options.padding}).status();
+}
+
+Settings SettingsFor(const Options& options) {
+  const int threads = options.threads > 0
+                          ? options.threads
+                          : std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
+  Settings settings;
+  settings.fold.max_growth = options.max_growth;
+  settings.fold.exact = options.exact;
+  settings.fold.fold_dequantize = options.fold_dequantize;
+  settings.fold.threads = threads;
+  settings.strict = options.strict;
+  settings.inline_functions = options.inline_functions;
+  settings.distinct_dims = options.distinct_dims;
+  settings.no_reshape_zero = options.no_reshape_zero;
+  settings.freeze_initializers = options.freeze_initializers;
+  settings.explain = options.explain;
+  settings.input_shapes = options.input_shapes;
+  settings.dims = options.dims;
+  settings.assumptions = options.assumptions;
+  settings.skip = options.skip;
+  settings.outputs = options.outputs;
+  settings.keep = options.keep;
+  settings.keep_ops = options.keep_ops;
+  settings.progress = options.progress;
+  return settings;
+}
+
+// The named passes take one another's places, so the required ones stay where they have to be.
+absl::Status ChoosePasses(const std::vector<std::string>& names, std::vector<Pass>& passes) {
+  std::vector<Pass> chosen;
+  for (const std::string& name : names) {
+    const auto pass = std::ranges::find(passes, name, &Pass::name);
+    if (pass == passes.end()) {
+      std::string valid;
+      for (const Pass& other : passes) valid += Cat(valid.empty() ? "" : ", ", other.name);
+      return absl::InvalidArgumentError(Cat("no pass is named '", name, "'; the passes are ", valid));
+    }
+    if (std::ranges::count(names, name) > 1) {
+      return absl::InvalidArgumentError(Cat("the pass '", name, "' is named twice"));
+    }
+    if (!pass->required) chosen.push_back(*pass);
+  }
+  std::erase_if(
+      passes, [&](const Pass& pass) { return !pass.required && std::ranges::count(names, pass.name) == 0; });
+  for (Pass& place : passes) {
+    if (place.required) continue;
+    const auto next = std::ranges::find(chosen, place.stage, &Pass::stage);
+    place = *next;
+    chosen.erase(next);
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<RunSetup>> RunSetup::For(const Options& options) {
+  RETURN_IF_ERROR(CheckNumbers(options));
+  auto setup = std::make_unique<RunSetup>();
+  setup->settings = SettingsFor(options);
+  if (!options.plugins.empty() || !options.linked_plugins.empty()) {
+    return absl::AbortedError("this build loads no plugins");
+  }
+  if (options.passes) RETURN_IF_ERROR(ChoosePasses(*options.passes, setup->pipeline.passes));
+  return setup;
+}
+
+}  // namespace onnxfold
