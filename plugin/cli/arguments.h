@@ -1,0 +1,27 @@
+// What a command line asks for.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "onnxfold/onnxfold.h"
+#include "plugin/cli/verifier.h"
+
+namespace onnxfold::cli {
+
+struct Request {
+  enum class Action { kSimplify, kCheck, kListPasses, kPrint };
+
+  Action action = Action::kSimplify;
+  std::vector<std::string> files;  // IN and OUT, or the models to check.
+  std::string text;                // To print: the help or the version.
+  Options options;
+  bool verify = false;
+  VerifyOptions verify_options;
+  std::vector<std::string> reports;
+  bool quiet = false;
+};
+
+Result<Request> ParseArguments(const std::vector<std::string>& arguments);
+
+}  // namespace onnxfold::cli

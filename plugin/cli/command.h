@@ -1,0 +1,13 @@
+// The onnxfold command, for the native program and for the Python package's.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace onnxfold::cli {
+
+// Returns the exit status, and leaves the model's memory to the end of the process. `arguments` lacks
+// the program's name. `python` runs --verify, unless ONNXFOLD_PYTHON names another interpreter.
+int RunCommand(const std::vector<std::string>& arguments, const std::string& python);
+
+}  // namespace onnxfold::cli

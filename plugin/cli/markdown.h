@@ -1,0 +1,14 @@
+// A report as a summary for a pull request.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "onnxfold/report.h"
+
+namespace onnxfold::cli {
+
+// `title` names the model. It and all of the model's text stand in code spans.
+std::string ToMarkdown(const Report& report, std::string_view title);
+
+}  // namespace onnxfold::cli
