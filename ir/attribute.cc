@@ -5,6 +5,7 @@
 
 #include "absl/hash/hash.h"
 #include "absl/types/span.h"
+#include "ir/arena.h"
 
 namespace onnxfold {
 namespace {
@@ -33,6 +34,20 @@ bool SameValue(const Attribute& a, const Attribute& b) {
 size_t HashValue(const Attribute& attribute) {
   return absl::HashOf(attribute.i, Bits(attribute.f), attribute.s,
                       absl::Span<const int64_t>(attribute.ints.data(), attribute.ints.size()));
+}
+
+Attribute SaveAttribute(Arena& arena, Attribute attribute) {
+  attribute.name = arena.Save(attribute.name);
+  attribute.s = arena.Save(attribute.s);
+  attribute.floats = arena.SaveArray(attribute.floats);
+  attribute.ints = arena.SaveArray(attribute.ints);
+  attribute.tensors = arena.SaveArray(attribute.tensors);
+  attribute.graphs = arena.SaveArray(attribute.graphs);
+  std::vector<std::string_view> strings;
+  strings.reserve(attribute.strings.size());
+  for (const std::string_view text : attribute.strings) strings.push_back(arena.Save(text));
+  attribute.strings = arena.SaveArray<std::string_view>(strings);
+  return attribute;
 }
 
 }  // namespace onnxfold

@@ -9,6 +9,7 @@
 
 namespace onnxfold {
 
+class Arena;
 class Graph;
 
 // Numbered as ONNX numbers them.
@@ -68,5 +69,7 @@ const Attribute* FindAttribute(std::span<const Attribute> attributes, std::strin
 // The same type and bits. Graphs are equal only to themselves.
 bool SameValue(const Attribute& a, const Attribute& b);
 size_t HashValue(const Attribute& attribute);
+// A copy whose name, text and lists live in the arena.
+Attribute SaveAttribute(Arena& arena, Attribute attribute);
 
 }  // namespace onnxfold

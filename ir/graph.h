@@ -76,6 +76,7 @@ struct Value {
   ValueRole role = ValueRole::kResult;
   bool is_new = false;  // Not from the file, so its name gives way to one that is.
   bool pinned = false;  // It must survive, under its name.
+  bool pooled = false;  // A constant that has been compared with the others.
   // In no order. Nodes of subgraphs are here too, and so are graph outputs, as uses by the sink.
   absl::InlinedVector<Use, 2> uses;
   Fact fact;
@@ -118,7 +119,12 @@ class Node {
   std::span<const Attribute> attributes;
   std::string_view extra;
   bool pinned = false;  // No pass may change or remove it.
-  bool dirty = true;    // The driver has to look at it again.
+
+  // The driver's notes.
+  bool dirty = true;        // It has to look at the node again.
+  bool stale = true;        // The outputs' facts may be behind the inputs'.
+  bool valid = false;       // The op is known, and nothing is wrong with the node.
+  bool repeatable = false;  // Equal inputs give equal outputs.
 
  private:
   friend class Graph;

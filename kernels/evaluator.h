@@ -38,8 +38,11 @@ class Evaluator {
   bool Descend();
   void Leave() { --nesting_; }
 
-  // Gives a fact's unknown dims and elements symbols, those of `before` where it has them, and puts
-  // its contents in their canonical form.
+  // The bytes that one result, made from that many bytes of the model's constants, may take in memory.
+  int64_t SizeLimit(int64_t source_bytes) const;
+
+  // Merges in `before`, an earlier fact about the same value, gives the dims and elements that are
+  // still unknown symbols, and puts the contents in their canonical form.
   void Complete(Fact& fact, const Fact* before);
 
  private:
@@ -54,7 +57,10 @@ class Evaluator {
   Schemas* schemas_;
   FoldOptions options_;
   std::vector<std::optional<const OpDef*>> definitions_;  // By OpType::index.
+  int64_t constant_bytes_ = 0;  // Of the whole model, as it was loaded.
+  int64_t memory_bytes_;
   int64_t work_left_;
+  int64_t nested_work_left_ = 0;  // For all that one node of the model's own graphs has interpreted.
   int nesting_ = 0;
   bool ran_out_ = false;
 };

@@ -168,6 +168,8 @@ class OpContext {
 
   Bytes ReadAs(int input, DType type);
   Buffer WriteAs(int output, DType type);
+  int touched_output_count() const { return output_count() + static_cast<int>(omitted_.size()); }
+  bool MayComputeElements();
   bool Admit(int64_t work, ReadCost& cost, int64_t& output_bytes);
   void Defer(ReadCost cost);
   Outcome FreezeWritten();
@@ -180,6 +182,8 @@ class OpContext {
   Outcome malformed_;
   std::vector<Bytes> acquired_;
   std::vector<Written> written_;
+  std::vector<std::unique_ptr<Fact>> omitted_;  // The outputs past the node's last.
+  int64_t source_bytes_ = 0;                    // Of the constants that the inputs are made from.
 };
 
 }  // namespace onnxfold
