@@ -17,9 +17,7 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
 
-find_package(Protobuf REQUIRED)
-find_package(absl REQUIRED)
-find_package(Threads REQUIRED)
+include(cmake/Dependencies.cmake)
 include(cmake/Onnx.cmake)
 include(cmake/Layer.cmake)
 

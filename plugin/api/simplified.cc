@@ -1,6 +1,7 @@
 #include <chrono>
 #include <utility>
 
+#include "absl/strings/str_join.h"
 #include "ir/status_macros.h"
 #include "ir/text.h"
 #include "onnxfold/onnxfold.h"
@@ -77,6 +78,21 @@ void CopyLog(const RunLog& log, bool trace, Report& report) {
   for (const auto& [value, rule] : log.touched) report.touched.push_back({Cat(value), Cat(rule)});
 }
 
+absl::StatusOr<std::vector<std::string>> OutputsInUse(const Graph& graph, const Options& options) {
+  std::vector<std::string> names = options.outputs;
+  if (names.empty()) {
+    for (const auto& output : graph.outputs) names.emplace_back(output.name);
+  }
+  for (const std::string& unused : options.unused_outputs) {
+    if (std::erase(names, unused) == 0) {
+      return absl::InvalidArgumentError(
+          Cat("'", unused, "' is not one of the outputs: ", absl::StrJoin(names, ", ")));
+    }
+  }
+  if (names.empty()) return absl::InvalidArgumentError("no output would be left");
+  return names;
+}
+
 Error NothingStaged() { return {Error::Kind::kBadInput, "no model is staged"}; }
 
 }  // namespace
@@ -117,6 +133,9 @@ class Simplified::State {
     report.warnings = model->warnings;
     if (options.opset != 0) {
       ASSIGN_OR_RETURN(model, ConvertOpset(std::move(model), options.opset));
+    }
+    if (!options.unused_outputs.empty()) {
+      ASSIGN_OR_RETURN(setup->settings.outputs, OutputsInUse(*model->graph, options));
     }
     ListValues(*model, original_values);
     const std::optional<MemoryPlan> plan = options.memory ? std::optional(MemoryPlan(*model)) : std::nullopt;

@@ -1,5 +1,3 @@
-find_package(CLI11 REQUIRED)
-
 # All of the command but its main function, so that the Python module can hold it too.
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
 list(FILTER sources EXCLUDE REGEX "/main.cc$")

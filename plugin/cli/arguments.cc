@@ -133,6 +133,7 @@ void DeclareRewriteFlags(CLI::App& app, Options& options) {
 
   FlagGroup surgery(app, "Graph surgery");
   surgery.CommaList("--outputs", "NAME,...", options.outputs, "Keep only these outputs, or inner values");
+  surgery.List("--unused-output", "NAME", options.unused_outputs, "Drop this output");
   surgery.List("--keep", "NAME", options.keep, "Protect a value or a node from every pass");
   surgery.CommaList("--keep-op", "TYPE,...", options.keep_ops, "Protect all nodes of an op type");
   surgery.Switch("--freeze-initializers", options.freeze_initializers,

@@ -125,6 +125,7 @@ class Command {
           [this](int64_t done, int64_t total) { return request_.options.progress("verify", done, total); });
       if (!verification.ok()) return verification.error();
       model.report().verification = *verification;
+      model.report().touched.clear();
       if (verification->outcome == Report::Verification::Outcome::kFailed) status = kCheckFailed;
       if (verification->outcome == Report::Verification::Outcome::kNotCompared) status = kNothingCompared;
     }

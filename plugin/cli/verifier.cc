@@ -14,7 +14,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
-#include <memory>
+#include <utility>
 
 #include "absl/strings/str_format.h"
 
@@ -205,6 +205,12 @@ Result<Verification> Verify(const std::filesystem::path& original, const std::fi
     reply.verification.detail = absl::StrFormat("%s ended without an answer (%s)", verify.python, ending);
   }
   return reply.verification;
+}
+
+Verification DecodeVerification(std::string_view reply) {
+  ReplyReader reader;
+  reader.Read(reply);
+  return reader.verification;
 }
 
 }  // namespace onnxfold::cli

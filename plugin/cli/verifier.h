@@ -5,6 +5,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "onnxfold/onnxfold.h"
@@ -26,5 +27,8 @@ Result<Report::Verification> Verify(const std::filesystem::path& original,
                                     const std::filesystem::path& result, const Options& options,
                                     const Report& report, const VerifyOptions& verify,
                                     const std::function<bool(int64_t done, int64_t total)>& keep_waiting);
+
+// From the Python package's encoding of it.
+Report::Verification DecodeVerification(std::string_view reply);
 
 }  // namespace onnxfold::cli

@@ -12,7 +12,7 @@ import pytest
 
 CASES = sorted(Path(__file__).parent.glob("*.onnxtxt"))
 KEYS = {"what", "dims", "feed", "flags", "absent", "present", "max-nodes", "max-bytes", "run"}
-FLAGS_THAT_CHANGE_THE_INTERFACE = {"--outputs", "--freeze-initializers", "--opset"}
+FLAGS_THAT_CHANGE_THE_INTERFACE = {"--outputs", "--unused-output", "--freeze-initializers", "--opset"}
 
 
 def read_expectations(text):

@@ -48,6 +48,7 @@ struct Options {
 
   // Changes to the interface.
   std::vector<std::string> outputs;
+  std::vector<std::string> unused_outputs;  // All other outputs are kept.
   std::vector<std::string> keep;
   std::vector<std::string> keep_ops;
   bool freeze_initializers = false;

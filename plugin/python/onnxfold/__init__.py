@@ -1,0 +1,39 @@
+"""Folds the constants and the shape arithmetic of ONNX models. Dynamic dims stay dynamic.
+
+model, report = onnxfold.fold(model)
+onnxfold.fold("model.onnx", "out.onnx", verify=True)
+"""
+
+from . import _native
+from ._fold import Folded, InferredType, fold
+from ._onnxsim import simplify
+from ._options import Options
+from .errors import (
+    FileError,
+    InputError,
+    InvalidNodeError,
+    MismatchError,
+    NotComparedError,
+    OnnxfoldError,
+    PluginError,
+    VerificationError,
+)
+from .report import Report
+
+__version__ = _native.version()
+__all__ = [
+    "FileError",
+    "Folded",
+    "InferredType",
+    "InputError",
+    "InvalidNodeError",
+    "MismatchError",
+    "NotComparedError",
+    "OnnxfoldError",
+    "Options",
+    "PluginError",
+    "Report",
+    "VerificationError",
+    "fold",
+    "simplify",
+]

@@ -1,0 +1,163 @@
+"""`fold`, and what it returns."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, Unpack, overload
+
+from . import _native
+from ._options import Options, StrPath, as_list, spell_shapes, to_native
+from ._verification import verify
+from ._verification.request import Request
+from ._verification.server import encode_verification
+from .errors import InputError, MismatchError, NotComparedError
+from .report import Report, _parse
+
+if TYPE_CHECKING:
+    from onnx import ModelProto
+
+Model = TypeVar("Model")
+
+
+@dataclass(frozen=True)
+class InferredType:
+    """What is proven about a tensor."""
+
+    element_type: int
+    """ONNX's code, or 0 if it is not known."""
+    shape: tuple[int | str, ...] | None
+    """Numbers, and expressions such as "past + seq". None if the rank is not known."""
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class Folded(Generic[Model]):
+    """A simplified model with its report. It unpacks as `model, report`."""
+
+    def __init__(self, model: Model, report: Report, run: _native.Run) -> None:
+        self.model = model
+        self.report = report
+        self._run = run
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.model, self.report))
+
+    def type_of(self, value: str) -> InferredType:
+        """Of a value of the result, or of one that the run removed."""
+        return InferredType(*self._run.type_of(value))
+
+
+@overload
+def fold(
+    model: StrPath | bytes | ModelProto, output: StrPath, **options: Unpack[Options]
+) -> Folded[Path]: ...
+@overload
+def fold(model: bytes, output: None = None, **options: Unpack[Options]) -> Folded[bytes]: ...
+@overload
+def fold(
+    model: StrPath | ModelProto, output: None = None, **options: Unpack[Options]
+) -> Folded[ModelProto]: ...
+def fold(
+    model: StrPath | bytes | ModelProto, output: StrPath | None = None, **options: Unpack[Options]
+) -> Folded[Any]:
+    """Simplifies a model in a file, in bytes or in a ModelProto, which stays as it is.
+
+    With `output` the result is written there, and from a file the weights are streamed, at any size.
+    Without it, bytes give bytes, and a path or a ModelProto gives a ModelProto.
+    """
+    folded = fold_and_verify(model, output, options)
+    verification = folded.report.verification
+    if verification is None or verification.outcome == "PASSED":
+        return folded
+    kind = MismatchError if verification.outcome == "FAILED" else NotComparedError
+    error = kind(_native.escape(verification.detail.encode()))
+    error.report = folded.report
+    raise error
+
+
+def fold_and_verify(model: Any, output: StrPath | None, options: Options) -> Folded[Any]:
+    """As `fold`, but a verification that does not pass is only reported. `output` is then not written."""
+    native = to_native(options)
+    if output is None and (options.get("external_data") or options.get("reuse_external_data")):
+        raise InputError("external data needs an output path")
+    source = _source_of(model)
+    if isinstance(source, Path):
+        if "data_folder" in options:
+            raise InputError("data_folder is for a model in memory: a file's data lies beside it")
+        run = _native.Run(source, native)
+    else:
+        run = _native.Run(source, native, options.get("data_folder"))
+
+    def passes(result: Path | bytes) -> bool:
+        verification = verify(_request(source, result, options, native, run.take_touched()))
+        run.set_verification(encode_verification(verification))
+        return verification.outcome == "PASSED"
+
+    result: Any
+    if output is None:
+        result = run.to_bytes()
+        if native.trace:
+            passes(result)
+        if not isinstance(model, bytes | bytearray | memoryview):
+            result = _model_class(model).FromString(result)
+    else:
+        result = Path(output)
+        try:
+            run.stage(result)
+            if not native.trace or passes(run.preview()):
+                run.commit()
+        finally:
+            run.discard()
+    title = str(source) if isinstance(source, Path) else "model"
+    return Folded(result, _parse(run.json(), run.markdown(title), run.table()), run)
+
+
+def _source_of(model: Any) -> Path | bytes:
+    if isinstance(model, str | PathLike):
+        return Path(model)
+    if isinstance(model, bytes | bytearray | memoryview):
+        return bytes(model)
+    if type(model).__name__ != "ModelProto":
+        raise TypeError(f"model must be a path, bytes or a ModelProto, not {type(model).__name__}")
+    from google.protobuf.message import EncodeError
+
+    try:
+        return bytes(model.SerializeToString())
+    except (EncodeError, ValueError) as error:
+        raise InputError(f"{error}: past 2 GB, save the model with external data and pass paths") from error
+
+
+def _model_class(model: Any) -> Any:
+    if not isinstance(model, str | PathLike):
+        return type(model)
+    import onnx
+
+    return onnx.ModelProto
+
+
+def _request(
+    original: Path | bytes,
+    result: Path | bytes,
+    options: Options,
+    native: _native.Options,
+    touched: list[tuple[str, str]],
+) -> Request:
+    return Request(
+        original=original,
+        result=result,
+        data_folder=Path(options["data_folder"]) if "data_folder" in options else None,
+        inputs=as_list(options.get("verify_inputs", ())),
+        shapes=spell_shapes(options.get("verify_shapes", {})),
+        dims=native.dims,
+        assumptions=native.assume,
+        distinct_dims=native.distinct_dims,
+        rtol=options.get("rtol"),
+        atol=options.get("atol"),
+        runs=int(options.get("verify", 0)),
+        touched=touched,
+    )

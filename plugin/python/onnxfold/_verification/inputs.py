@@ -1,0 +1,155 @@
+"""A model's inputs, and plausible values for them at given sizes of the dynamic dims."""
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import onnx
+
+from ..errors import InputError
+from .request import NothingToCompare
+from .runtime import subgraphs, walk
+
+Sizes = Mapping[str, int]
+
+_ANONYMOUS = {"", "?", "*", "None"}
+# Ops whose output holds elements of their first input.
+_CARRIERS = {"Cast", "Concat", "DequantizeLinear", "Expand", "Flatten", "Gather", "Identity", "Reshape", "Slice",
+             "Squeeze", "Tile", "Transpose", "Unsqueeze"}  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Input:
+    name: str
+    dtype: np.dtype[Any]
+    shape: tuple[int | str, ...]
+    """An unnamed dim is INPUT.AXIS."""
+    is_sequence: bool
+    table_rows: int | None
+    """Of the smallest table that it indexes."""
+
+    @property
+    def is_mask(self) -> bool:
+        return "mask" in self.name.lower()
+
+    @property
+    def is_knob(self) -> bool:
+        """A few floats, such as a speed or a noise scale."""
+        few = all(isinstance(dim, int) for dim in self.shape) and math.prod(self.shape_at({})) <= 4
+        return few and self.dtype.kind == "f" and not self.is_sequence
+
+    def shape_at(self, sizes: Sizes) -> list[int]:
+        return [dim if isinstance(dim, int) else sizes[dim] for dim in self.shape]
+
+
+def _table_rows(graph: onnx.GraphProto, names: Sequence[str]) -> dict[str, int]:
+    nodes = list(walk(graph))
+    graphs = [graph, *(subgraph for node in nodes for subgraph in subgraphs(node))]
+    tables = {tensor.name: tensor.dims for each in graphs for tensor in each.initializer}
+    origins = defaultdict(set, {name: {name} for name in names})
+    rows: dict[str, int] = {}
+    for node in nodes:
+        attributes = {attribute.name: attribute for attribute in node.attribute}
+        if node.op_type == "Constant" and "value" in attributes:
+            tables[node.output[0]] = attributes["value"].t.dims
+        if not node.input or not node.output:
+            continue
+        dims = tables.get(node.input[0])
+        if dims and node.op_type in ("Cast", "DequantizeLinear", "Identity"):
+            tables[node.output[0]] = dims
+        if dims and node.op_type == "Gather":
+            size = dims[attributes["axis"].i % len(dims) if "axis" in attributes else 0]
+            for name in origins[node.input[1]]:
+                rows[name] = min(rows.get(name, size), size)
+        if node.op_type in _CARRIERS:
+            origins[node.output[0]] = origins[node.input[0]]
+    return rows
+
+
+def _describe(value: onnx.ValueInfoProto, table_rows: int | None, distinct_dims: bool) -> Input:
+    kind = value.type.optional_type.elem_type if value.type.HasField("optional_type") else value.type
+    is_sequence = kind.HasField("sequence_type")
+    tensor = (kind.sequence_type.elem_type if is_sequence else kind).tensor_type
+    if not tensor.elem_type:
+        raise NothingToCompare(f"cannot make up a value for the input '{value.name}'")
+    shape: list[int | str] = []
+    for axis, dim in enumerate(
+        tensor.shape.dim if tensor.HasField("shape") else [tensor.shape.Dimension()] * 2
+    ):
+        if dim.HasField("dim_value") and dim.dim_value >= 0:
+            shape.append(dim.dim_value)
+        elif dim.dim_param in _ANONYMOUS:
+            shape.append(f"{value.name}.{axis}")
+        else:
+            shape.append(f"{dim.dim_param}@{value.name}.{axis}" if distinct_dims else dim.dim_param)
+    dtype = onnx.helper.tensor_dtype_to_np_dtype(tensor.elem_type)
+    return Input(value.name, dtype, tuple(shape), is_sequence, table_rows)
+
+
+def describe_inputs(
+    original: onnx.GraphProto, result: onnx.GraphProto, shapes: Sequence[str], distinct_dims: bool
+) -> list[Input]:
+    """Those that have no default. `shapes` fix some, and with them their named dims on the others."""
+    # The result's inputs have the dims that the user pinned.
+    defaults = {tensor.name for tensor in result.initializer}
+    required = [value for value in result.input if value.name not in defaults]
+    rows = _table_rows(original, [value.name for value in required])
+    inputs = {value.name: _describe(value, rows.get(value.name), distinct_dims) for value in required}
+    pinned: dict[int | str, int | str] = {}
+    for text in shapes:
+        name, colon, dims = text.rpartition(":")
+        if not colon and len(inputs) == 1:
+            name = required[0].name
+        if name not in inputs:
+            raise InputError(
+                f"the shape to verify at, '{text}', names none of the inputs: {', '.join(inputs)}"
+            )
+        if not all(size.strip().isdecimal() for size in dims.split(",") if dims):
+            raise InputError(f"the shape to verify at, '{text}', must be like images:1,3,224,224")
+        shape = tuple(int(size) for size in dims.split(",") if dims)
+        pinned |= {
+            dim: size for dim, size in zip(inputs[name].shape, shape, strict=False) if isinstance(dim, str)
+        }
+        inputs[name] = replace(inputs[name], shape=shape)
+    return [
+        replace(each, shape=tuple(pinned.get(dim, dim) for dim in each.shape)) for each in inputs.values()
+    ]
+
+
+def _padding_mask(shape: Sequence[int], rng: np.random.Generator) -> Any:
+    """Rows of ones that end in zeros. The first has no zeros, and none has only zeros."""
+    if not shape or 0 in shape:
+        return np.ones(shape)
+    lengths = rng.integers(1, shape[-1], size=(*shape[:-1], 1), endpoint=True)
+    lengths.flat[0] = shape[-1]
+    return np.arange(shape[-1]) < lengths
+
+
+def _elements(kind: Input, shape: list[int], longest: int, rng: np.random.Generator, cautious: bool) -> Any:
+    if kind.dtype.kind == "O":
+        return rng.choice(["a", "model", "Folds", ""], size=shape)
+    if kind.is_mask:
+        return _padding_mask(shape, rng)
+    if kind.dtype.kind not in "biu":
+        return rng.uniform(0.5, 1.5, shape) if kind.is_knob or cautious else rng.standard_normal(shape)
+    if "len" in kind.name.lower() and len(shape) <= 1 and kind.dtype.kind != "b":
+        return _padding_mask([*shape, longest], rng).sum(axis=-1)
+    if cautious or kind.dtype.kind == "b":
+        return rng.integers(0, min(2, kind.table_rows or 2), shape)
+    return rng.integers(0, kind.table_rows or (100 if kind.dtype.itemsize == 1 else 10), shape)
+
+
+def make_feed(
+    inputs: Sequence[Input], sizes: Sizes, rng: np.random.Generator, cautious: bool
+) -> dict[str, Any]:
+    """Cautious values are those that most ops accept: integers of 0 or 1, and floats near 1."""
+    sequence_dims = (sizes[dim] for each in inputs for dim in each.shape[1:] if isinstance(dim, str))
+    longest = next(sequence_dims, 1)
+
+    def tensor(kind: Input) -> Any:
+        return np.array(_elements(kind, kind.shape_at(sizes), longest, rng, cautious)).astype(kind.dtype)
+
+    return {each.name: [tensor(each), tensor(each)] if each.is_sequence else tensor(each) for each in inputs}

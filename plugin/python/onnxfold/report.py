@@ -1,0 +1,151 @@
+"""What a run did and what it left. The fields are those of the JSON report."""
+
+from dataclasses import dataclass, field, is_dataclass
+from functools import cache
+from json import loads
+from types import UnionType
+from typing import Any, Literal, get_args, get_origin, get_type_hints
+
+Outcome = Literal["PASSED", "FAILED", "NOT_COMPARED"]
+
+
+@dataclass(frozen=True)
+class Size:
+    nodes: int = 0
+    constants: int = 0
+    constant_bytes: int = 0
+    file_bytes: int = 0
+
+
+@dataclass(frozen=True)
+class Op:
+    name: str = ""
+    before: int = 0
+    after: int = 0
+
+
+@dataclass(frozen=True)
+class Step:
+    name: str = ""
+    count: int = 0
+    seconds: float = 0
+
+
+@dataclass(frozen=True)
+class Operand:
+    label: str = ""
+    text: str = ""
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    """A node that is invalid, and was left in place."""
+
+    node: str = ""
+    op: str = ""
+    check: str = ""
+    rule: str = ""
+    operands: tuple[Operand, ...] = ()
+    message: str = ""
+
+
+@dataclass(frozen=True)
+class Leftover:
+    """Shape nodes that stayed for one reason."""
+
+    reason: str = ""
+    hint: str = ""
+    op: str = ""
+    nodes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Activation:
+    name: str = ""
+    type: str = ""
+    formula: str = ""
+    bytes: int | None = None
+
+
+@dataclass(frozen=True)
+class Memory:
+    weight_bytes: int = 0
+    peak_bytes: int | None = None
+    peak_node: str = ""
+    largest: tuple[Activation, ...] = ()
+    unsized: int = 0
+
+
+@dataclass(frozen=True)
+class Touch:
+    """A value of the original, and a rule that replaced it or changed its producer."""
+
+    value: str = ""
+    rule: str = ""
+
+
+@dataclass(frozen=True)
+class ComparedOutput:
+    name: str = ""
+    max_abs_error: float = 0
+    max_rel_error: float = 0
+    passed: bool = False
+
+
+@dataclass(frozen=True)
+class Verification:
+    outcome: Outcome = "NOT_COMPARED"
+    detail: str = ""
+    rtol: float = 0
+    atol: float = 0
+    runs: tuple[str, ...] = ()
+    outputs: tuple[ComparedOutput, ...] = ()
+    first_difference: Touch | None = None
+
+
+@dataclass(frozen=True)
+class Report:
+    """`str()` gives the command's table. `json` and `markdown` are what `--report` writes."""
+
+    schema_version: int = 0
+    tool_version: str = ""
+    changed: bool = False
+    before: Size = Size()
+    after: Size = Size()
+    seconds: float = 0
+    ops: tuple[Op, ...] = ()
+    passes: tuple[Step, ...] = ()
+    rules: tuple[Step, ...] = ()
+    assumptions: tuple[str, ...] = ()
+    diagnostics: tuple[Diagnostic, ...] = ()
+    warnings: tuple[str, ...] = ()
+    leftovers: tuple[Leftover, ...] = ()
+    memory_before: Memory | None = None
+    memory_after: Memory | None = None
+    verification: Verification | None = None
+    json: str = field(default="", repr=False)
+    markdown: str = field(default="", repr=False)
+    _table: str = field(default="", repr=False)
+
+    def __str__(self) -> str:
+        return self._table
+
+
+_field_types = cache(get_type_hints)
+
+
+def _convert(kind: Any, value: Any) -> Any:
+    if isinstance(kind, UnionType):
+        return _convert(get_args(kind)[0], value)
+    if get_origin(kind) is tuple:
+        return tuple(_convert(get_args(kind)[0], item) for item in value)
+    if isinstance(kind, type) and is_dataclass(kind):
+        types = _field_types(kind)
+        return kind(**{name: _convert(types[name], value[name]) for name in types if name in value})
+    # Protobuf's JSON has sizes as doubles, and infinity as text.
+    return kind(value) if kind in (int, float) else value
+
+
+def _parse(json: str, markdown: str, table: str) -> Report:
+    report: Report = _convert(Report, loads(json) | {"json": json, "markdown": markdown, "_table": table})
+    return report
