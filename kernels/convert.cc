@@ -181,6 +181,13 @@ bool ConvertElements(DType from, const void* source, DType to, void* target, int
     std::memcpy(target, source, count * ElementWidth(from));
     return true;
   }
+  if (from == DType::kBool && (to == DType::kBool || to == DType::kUint8)) {
+    const auto* flags = static_cast<const uint8_t*>(source);
+    auto* bits = static_cast<uint8_t*>(target);
+#pragma omp simd
+    for (int64_t i = 0; i < count; ++i) bits[i] = flags[i] != 0 ? 1 : 0;
+    return true;
+  }
   const auto has_numbers = [](DType type) { return type != DType::kString && type != DType::kUndefined; };
   if (!has_numbers(from) || !has_numbers(to)) {
     std::memset(target, 0, count * ElementWidth(to));

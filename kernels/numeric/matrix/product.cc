@@ -1,0 +1,189 @@
+#include "kernels/numeric/matrix/product.h"
+
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <type_traits>
+
+#include "ir/size.h"
+#include "ir/tensor.h"
+#include "kernels/parallel.h"
+
+// The result is cut into patches for the threads, and those into tiles that fit in registers. Operands
+// are copied into the order in which a tile reads them.
+namespace onnxfold::numeric {
+namespace {
+
+// Products are summed from zero in slices of this depth, and then the slices are. It fixes the result's bits.
+constexpr int64_t kSliceDepth = 256;
+constexpr int64_t kTileRows = 6;
+constexpr int64_t kTileColumns = 64;
+constexpr int64_t kPatchRows = 96 * kTileRows;
+constexpr int64_t kPatchColumns = 8 * kTileColumns;
+constexpr int64_t kProductsPerThread = int64_t{1} << 23;
+
+template <typename T>
+struct Tile {
+  const T* a;  // kTileRows rows, each kSliceDepth apart.
+  const T* b;  // kTileColumns for each step of the depth.
+  int64_t depth;
+  T* out;
+  int64_t out_stride;
+  bool first;  // The first slice sets `out`, and the others add to it.
+};
+
+template <typename T>
+T MultiplyAdd(T a, T b, T sum) {
+  if constexpr (std::is_integral_v<T>) {
+    return a * b + sum;
+  } else {
+    return std::fma(a, b, sum);
+  }
+}
+
+template <typename T>
+void MultiplyPartialTile(Tile<T> tile, int64_t rows, int64_t columns, Isa isa) {
+  Vectorized(isa, [=] {
+    for (int64_t row = 0; row < rows; ++row) {
+      std::array<T, kTileColumns> sums{};
+      for (int64_t k = 0; k < tile.depth; ++k) {
+        const T a = tile.a[row * kSliceDepth + k];
+        const T* b = tile.b + k * kTileColumns;
+#pragma omp simd
+        for (int64_t j = 0; j < columns; ++j) sums[j] = MultiplyAdd(a, b[j], sums[j]);
+      }
+      T* out = tile.out + row * tile.out_stride;
+      for (int64_t j = 0; j < columns; ++j) out[j] = tile.first ? sums[j] : out[j] + sums[j];
+    }
+  });
+}
+
+#ifdef __x86_64__
+// NOLINTBEGIN(modernize-avoid-c-arrays): std::array would drop the vector types' attributes.
+ONNXFOLD_AVX512 void MultiplyTileAvx512(const Tile<float>& tile) {
+  __m512 sums[kTileRows * 4] = {};
+  for (int64_t k = 0; k < tile.depth; ++k) {
+#pragma GCC unroll 24
+    for (int64_t i = 0; i < kTileRows * 4; ++i) {
+      sums[i] = _mm512_fmadd_ps(_mm512_set1_ps(tile.a[i / 4 * kSliceDepth + k]),
+                                _mm512_loadu_ps(tile.b + k * kTileColumns + i % 4 * 16), sums[i]);
+    }
+  }
+  const Tile<float> to = tile;
+#pragma GCC unroll 24
+  for (int64_t i = 0; i < kTileRows * 4; ++i) {
+    float* out = to.out + i / 4 * to.out_stride + i % 4 * 16;
+    _mm512_storeu_ps(out, to.first ? sums[i] : _mm512_add_ps(_mm512_loadu_ps(out), sums[i]));
+  }
+}
+
+ONNXFOLD_AVX2 void MultiplyTileAvx2(const Tile<float> tile) {
+  for (int64_t column = 0; column < kTileColumns; column += 16) {
+    __m256 sums[kTileRows * 2] = {};
+    for (int64_t k = 0; k < tile.depth; ++k) {
+#pragma GCC unroll 12
+      for (int64_t i = 0; i < kTileRows * 2; ++i) {
+        sums[i] = _mm256_fmadd_ps(_mm256_set1_ps(tile.a[i / 2 * kSliceDepth + k]),
+                                  _mm256_loadu_ps(tile.b + k * kTileColumns + column + i % 2 * 8), sums[i]);
+      }
+    }
+#pragma GCC unroll 12
+    for (int64_t i = 0; i < kTileRows * 2; ++i) {
+      float* out = tile.out + i / 2 * tile.out_stride + column + i % 2 * 8;
+      _mm256_storeu_ps(out, tile.first ? sums[i] : _mm256_add_ps(_mm256_loadu_ps(out), sums[i]));
+    }
+  }
+}
+// NOLINTEND(modernize-avoid-c-arrays)
+#endif
+
+template <typename T>
+void MultiplyTile(const Tile<T>& tile, int64_t rows, int64_t columns, Isa isa) {
+#ifdef __x86_64__
+  if constexpr (std::is_same_v<T, float>) {
+    if (rows == kTileRows && columns == kTileColumns && isa != Isa::kPortable) {
+      return isa == Isa::kAvx512 ? MultiplyTileAvx512(tile) : MultiplyTileAvx2(tile);
+    }
+  }
+#endif
+  MultiplyPartialTile(tile, rows, columns, isa);
+}
+
+template <typename T>
+MatrixView<T> CornerAt(MatrixView<T> matrix, int64_t row, int64_t column) {
+  matrix.data += row * matrix.row_stride + column * matrix.column_stride;
+  return matrix;
+}
+
+template <typename T>
+void CopyCorner(MatrixView<T> from, int64_t rows, int64_t columns, T* to, int64_t to_stride) {
+  if (from.column_stride == 1) {
+    for (int64_t i = 0; i < rows; ++i)
+      std::copy_n(from.data + i * from.row_stride, columns, to + i * to_stride);
+    return;
+  }
+  for (int64_t j = 0; j < columns; ++j) {
+    for (int64_t i = 0; i < rows; ++i) to[i * to_stride + j] = *CornerAt(from, i, j).data;
+  }
+}
+
+template <typename T>
+void MultiplyPatch(MatrixView<T> a, MatrixView<T> b, ProductSize size, T* out, int64_t out_stride, T* panels,
+                   Isa isa) {
+  std::array<T, kTileRows * kSliceDepth> strip;
+  for (int64_t k = 0; k < size.depth; k += kSliceDepth) {
+    const int64_t depth = std::min(kSliceDepth, size.depth - k);
+    for (int64_t j = 0; j < size.columns; j += kTileColumns) {
+      CopyCorner(CornerAt(b, k, j), depth, std::min(kTileColumns, size.columns - j), panels + j * depth,
+                 kTileColumns);
+    }
+    for (int64_t i = 0; i < size.rows; i += kTileRows) {
+      const int64_t rows = std::min(kTileRows, size.rows - i);
+      CopyCorner(CornerAt(a, i, k), rows, depth, strip.data(), kSliceDepth);
+      for (int64_t j = 0; j < size.columns; j += kTileColumns) {
+        const Tile<T> tile{strip.data(), panels + j * depth, depth, out + i * out_stride + j, out_stride,
+                           k == 0};
+        MultiplyTile(tile, rows, std::min(kTileColumns, size.columns - j), isa);
+      }
+    }
+  }
+}
+
+int64_t PiecesOf(int64_t length, int64_t piece) { return (length + piece - 1) / piece; }
+
+}  // namespace
+
+template <typename T>
+void MultiplyMatrices(MatrixView<T> a, MatrixView<T> b, ProductSize size, T* out, int threads, Isa isa) {
+  if (size.depth == 0 || size.rows == 0 || size.columns == 0) {
+    std::fill_n(out, size.rows * size.columns, T{});
+    return;
+  }
+  const int64_t across = PiecesOf(size.columns, kPatchColumns);
+  const int64_t width = std::min(size.columns, kPatchColumns);
+  const int64_t patch_work = SaturatingMul(std::min(size.rows, kPatchRows) * width, size.depth);
+  const int64_t panel_count =
+      PiecesOf(width, kTileColumns) * kTileColumns * std::min(size.depth, kSliceDepth);
+  ParallelFor(threads, PiecesOf(size.rows, kPatchRows) * across, kProductsPerThread / patch_work,
+              [&](int64_t begin, int64_t end) {
+                const Buffer panels(panel_count * sizeof(T));
+                for (int64_t patch = begin; patch < end; ++patch) {
+                  const int64_t row = patch / across * kPatchRows;
+                  const int64_t column = patch % across * kPatchColumns;
+                  const ProductSize part{std::min(kPatchRows, size.rows - row), size.depth,
+                                         std::min(kPatchColumns, size.columns - column)};
+                  MultiplyPatch(CornerAt(a, row, 0), CornerAt(b, 0, column), part,
+                                out + row * size.columns + column, size.columns, panels.As<T>().data(), isa);
+                }
+              });
+}
+
+template void MultiplyMatrices(MatrixView<float>, MatrixView<float>, ProductSize, float*, int, Isa);
+template void MultiplyMatrices(MatrixView<double>, MatrixView<double>, ProductSize, double*, int, Isa);
+template void MultiplyMatrices(MatrixView<uint64_t>, MatrixView<uint64_t>, ProductSize, uint64_t*, int, Isa);
+
+}  // namespace onnxfold::numeric
