@@ -32,4 +32,12 @@ std::optional<double> UniformNumber(const Value* value);
 // Whether broadcasting `operand` against `shape` is proven to give `shape`.
 bool BroadcastsInto(std::span<const Expr> operand, std::span<const Expr> shape);
 
+// For messages: the node's name, or that of its first output.
+std::string_view NameOf(const Node& node);
+
+// A constant up to this many bytes is copied for each graph output that it fills.
+inline constexpr int64_t kLargestCopiedConstant = 1024;
+// Whether an Identity only fills a graph output, whose name its input cannot take.
+bool IsNeededAsOutput(const Node& identity);
+
 }  // namespace onnxfold

@@ -71,5 +71,6 @@ void AddSurgeryPasses(Pipeline& pipeline);  // --outputs, --keep, --keep-op, --f
 void AddControlRules(Pipeline& pipeline);
 void AddShapeRules(Pipeline& pipeline);
 void AddCleanUpRules(Pipeline& pipeline);
+void AddFinishingPasses(Pipeline& pipeline);
 
 }  // namespace onnxfold

@@ -94,6 +94,10 @@ class Rewriter {
   void DropOutput(Node& node, size_t i);
   // For a node that was changed or inserted through the IR itself, as when a subgraph is inlined.
   void Changed(Node& node);
+  // For a node whose outputs have no use.
+  void Remove(Node& node);
+  // Counts an edit that was made past the rewriter, and that touches no node.
+  void NoteEdit() { ++edits_; }
 
   // Ends the run with this error, once the rule or pass returns.
   void Fail(absl::Status error);
@@ -108,6 +112,7 @@ class Rewriter {
   std::span<const Attribute> SaveAttributes(std::span<const Attribute> attributes);
   void LostUse(Value* value);
   void Touch(const Value& value);
+  void Edited(Node& node);
   void Erase(Node& node);
 
   Driver& driver_;

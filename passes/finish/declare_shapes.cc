@@ -1,0 +1,145 @@
+#include <algorithm>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
+#include "passes/finish/finish.h"
+
+namespace onnxfold {
+namespace {
+
+// A longer formula helps no reader, and would be repeated for each value.
+constexpr size_t kLongestDimName = 48;
+
+// Runtimes share buffers between values whose dims have the same names, so each name means one size.
+class DimNames {
+ public:
+  explicit DimNames(Model& model) : model_(model) {
+    for (const Value* input : model.graph->inputs) {
+      if (input->declared == nullptr) continue;
+      const std::span<const DeclaredDim> dims = input->declared->dims;
+      for (size_t i = 0; i < dims.size(); ++i) {
+        if (dims[i].form != DeclaredDim::kName || input->fact.dims.size() != dims.size()) continue;
+        const Expr dim = Resolve(input->fact.dims[i]);
+        const auto [meaning, is_first] = meanings_.try_emplace(dims[i].name, dim);
+        if (meaning->second != dim) meaning->second = Expr::Unknown();
+        if (is_first) order_.push_back(dims[i].name);
+      }
+    }
+    for (const std::string_view name : order_) {
+      const bool is_anonymous = name.empty() || name == "?" || name == "*" || name == "None";
+      if (meanings_[name].known() && !is_anonymous) input_names_.try_emplace(meanings_[name], name);
+    }
+  }
+
+  // For a name that stays in the file, and whose meaning is not ours to know.
+  void Reserve(const DeclaredType* type) {
+    if (type == nullptr) return;
+    for (const DeclaredDim& dim : type->dims) meanings_.try_emplace(dim.name, Expr::Unknown());
+  }
+
+  // Empty unless it is a dim of an input.
+  std::string_view InputName(Expr dim) const {
+    const auto found = input_names_.find(dim);
+    return found != input_names_.end() ? found->second : std::string_view();
+  }
+
+  // Empty if it has none that is short and its own.
+  std::string_view Name(Expr dim) {
+    const auto [entry, is_new] = names_.try_emplace(dim, InputName(dim));
+    if (!is_new || !entry->second.empty()) return entry->second;
+    const std::string text = ToString(dim);
+    if (text.size() <= kLongestDimName && !meanings_.contains(text)) {
+      entry->second = model_.arena.Save(text);
+      meanings_[entry->second] = dim;
+    }
+    return entry->second;
+  }
+
+ private:
+  Model& model_;
+  absl::flat_hash_map<std::string_view, Expr> meanings_;
+  std::vector<std::string_view> order_;
+  absl::flat_hash_map<Expr, std::string_view> input_names_;
+  absl::flat_hash_map<Expr, std::string_view> names_;
+};
+
+class Declarer {
+ public:
+  explicit Declarer(Model& model) : model_(model), names_(model) {}
+
+  void Run() {
+    model_.graph->ForEachGraph([&](const Graph& graph) {
+      for (const GraphOutput& output : graph.outputs) names_.Reserve(output.declared);
+      if (graph.owner == nullptr) return;
+      for (const Value* input : graph.inputs) names_.Reserve(input->declared);
+    });
+    model_.graph->ForEachNode([&](const Node& node) {
+      for (const Value* output : node.outputs()) {
+        if (output != nullptr && !IsInferred(*output)) names_.Reserve(output->declared);
+      }
+    });
+    model_.graph->ForEachNode([&](const Node& node) {
+      for (Value* output : node.outputs()) {
+        if (output != nullptr && IsInferred(*output))
+          output->declared = Declare(output->fact, output->declared, false);
+      }
+    });
+    model_.graph->ForEachGraph([&](Graph& graph) {
+      for (size_t i = 0; i < graph.outputs.size(); ++i) {
+        const Value* value = graph.output_values()[i];
+        GraphOutput& output = graph.outputs[i];
+        if (value == nullptr || !value->fact.has_shape() || value->fact.dtype == DType::kUndefined) continue;
+        if (output.declared != nullptr && output.declared->kind != ValueKind::kTensor &&
+            output.declared->kind != ValueKind::kUnknown) {
+          continue;
+        }
+        output.declared = Declare(value->fact, output.declared, true);
+      }
+    });
+  }
+
+ private:
+  static bool IsInferred(const Value& value) {
+    const bool was_taken_from_file = !value.producer->valid && value.declared != nullptr;
+    return value.fact.is_tensor() && value.fact.dtype != DType::kUndefined && !was_taken_from_file;
+  }
+
+  const DeclaredType* Declare(const Fact& fact, const DeclaredType* old, bool is_output) {
+    auto* type = model_.arena.New<DeclaredType>();
+    if (old != nullptr) *type = *old;
+    const bool same_rank = old != nullptr && old->ranked && std::ssize(old->dims) == fact.rank();
+    absl::InlinedVector<DeclaredDim, 6> dims;
+    for (int i = 0; i < fact.rank(); ++i) {
+      const Expr dim = Resolve(fact.dims[i]);
+      DeclaredDim& declared = dims.emplace_back(same_rank ? old->dims[i] : DeclaredDim());
+      const std::string_view name = dim.is_constant() ? ""
+                                    : is_output       ? names_.InputName(dim)
+                                                      : names_.Name(dim);
+      if (dim.is_constant()) {
+        declared = {.form = DeclaredDim::kNumber, .number = dim.value(), .extra = declared.extra};
+      } else if (!name.empty()) {
+        declared = {.form = DeclaredDim::kName, .name = name, .extra = declared.extra};
+      } else if (!is_output) {
+        declared = {.extra = declared.extra};
+      }
+    }
+    type->kind = ValueKind::kTensor;
+    if (!is_output || type->dtype == DType::kUndefined) type->dtype = fact.dtype;
+    type->ranked = fact.ranked;
+    type->dims = model_.arena.SaveArray<DeclaredDim>(dims);
+    type->encoded = {};
+    return type;
+  }
+
+  Model& model_;
+  DimNames names_;
+};
+
+}  // namespace
+
+absl::Status DeclareShapes(Rewriter& rewriter) {
+  Declarer(rewriter.model()).Run();
+  return absl::OkStatus();
+}
+
+}  // namespace onnxfold

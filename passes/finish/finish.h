@@ -1,0 +1,13 @@
+// The passes that turn the simplified graph into a model that can be written.
+#pragma once
+
+#include "passes/rewriter.h"
+
+namespace onnxfold {
+
+// Gives each graph output a value of its own under its name, and drops the unused initializers.
+absl::Status BindOutputs(Rewriter& rewriter);
+// Writes the facts into the declared types of the results and the outputs.
+absl::Status DeclareShapes(Rewriter& rewriter);
+
+}  // namespace onnxfold

@@ -1,0 +1,19 @@
+#include "passes/finish/finish.h"
+#include "passes/pipeline.h"
+
+namespace onnxfold {
+
+void AddFinishingPasses(Pipeline& pipeline) {
+  pipeline.passes.push_back({.name = "bind-outputs",
+                             .summary = "Gives each output its name, through an Identity where it must",
+                             .stage = Stage::kFinish,
+                             .run = BindOutputs,
+                             .required = true});
+  pipeline.passes.push_back({.name = "declare-shapes",
+                             .summary = "Writes the inferred shapes to value_info and the outputs",
+                             .stage = Stage::kFinish,
+                             .run = DeclareShapes,
+                             .required = true});
+}
+
+}  // namespace onnxfold

@@ -1,0 +1,10 @@
+#include "passes/shape/rules.h"
+
+namespace onnxfold {
+
+void AddShapeRules(Pipeline& pipeline) {
+  AddNoOpRules(pipeline);
+  AddViewRules(pipeline);
+}
+
+}  // namespace onnxfold

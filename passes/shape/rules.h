@@ -1,0 +1,11 @@
+// The rules about shapes, by file.
+#pragma once
+
+#include "passes/pipeline.h"
+
+namespace onnxfold {
+
+void AddNoOpRules(Pipeline& pipeline);
+void AddViewRules(Pipeline& pipeline);
+
+}  // namespace onnxfold

@@ -1,0 +1,92 @@
+// A view op only renames the dims of its input's elements, so a chain of them is described by the
+// shape that goes in and the shape that comes out.
+#include "passes/match.h"
+#include "passes/rewriter.h"
+#include "passes/shape/rules.h"
+#include "passes/view_plan.h"
+
+namespace onnxfold {
+namespace {
+
+// Longer chains merge piece by piece.
+constexpr int kLongestViewChain = 8;
+
+// The input of the view op that makes `value`, or null.
+Value* ViewedValue(const Rewriter& r, const Value& value) {
+  const Node* producer = value.producer;
+  const bool is_view = producer != nullptr && producer->valid && !producer->pinned &&
+                       producer->output() == &value && r.Has(*producer, kView);
+  return is_view && producer->input(0)->fact.has_shape() ? producer->input(0) : nullptr;
+}
+
+// An explicit target means the same for any input. One with a 0 in it reads the input's dims.
+bool TargetIgnoresInput(const Node& reshape) {
+  if (IntOf(reshape, "allowzero", 0) != 0) return true;
+  const std::optional<Exprs> target = reshape.input(1)->fact.IntElements();
+  return target && std::ranges::all_of(*target, [](Expr entry) { return ProvenUnequal(entry, 0); });
+}
+
+bool MergeViews(Rewriter& r, Node& node) {
+  Value* result = node.output();
+  if (result == nullptr || !result->fact.has_shape() || result->fact.constant) return false;
+  absl::InlinedVector<Value*, kLongestViewChain> sources;
+  bool is_private = true;
+  size_t private_count = 0;
+  for (Value* value = node.input(0); std::ssize(sources) < kLongestViewChain;) {
+    is_private &= HasOneUse(value);
+    value = ViewedValue(r, *value);
+    if (value == nullptr) break;
+    if (ProvenEqual(value->fact.dims, result->fact.dims)) {
+      r.Replace(result, value);
+      return true;
+    }
+    sources.push_back(value);
+    private_count += is_private ? 1 : 0;
+  }
+  // Past a view that others read, the chain still gets shorter, and that view dies with its last reader.
+  for (size_t i = sources.size(); i-- > 0;) {
+    if (i >= private_count && !result->fact.elements.empty()) continue;
+    if (Value* view = r.EmitView(sources[i], result->fact.dims)) {
+      r.Replace(result, view);
+      return true;
+    }
+  }
+  if (sources.empty() || !node.Is("Reshape") || !TargetIgnoresInput(node)) return false;
+  r.SetInput(node, 0, sources.back());
+  return true;
+}
+
+// The target that the exporter computed gives way to a constant one.
+bool ConstantViewOperand(Rewriter& r, Node& node) {
+  Value* result = node.output();
+  const Value* operand = node.input(1);
+  const Fact& input = node.input(0)->fact;
+  if (result == nullptr || operand == nullptr || operand->is_constant()) return false;
+  if (!result->fact.has_shape() || !input.has_shape()) return false;
+  const std::optional<ViewPlan> plan =
+      PlanReshape(input.dims, result->fact.dims, {r.opset(), !r.settings().no_reshape_zero});
+  if (plan && !plan->allow_zero) {
+    r.RemoveAttribute(node, "allowzero");
+    r.SetInput(node, 1, r.IntVector(plan->operand));
+    return true;
+  }
+  Value* view = r.EmitView(node.input(0), result->fact.dims);
+  if (view != nullptr) r.Replace(result, view);
+  return view != nullptr;
+}
+
+}  // namespace
+
+void AddViewRules(Pipeline& pipeline) {
+  std::vector<OpName> views;
+  for (const std::string_view op : {"Reshape", "Flatten", "Squeeze", "Unsqueeze"}) views.emplace_back("", op);
+  pipeline.rules.push_back({"merge-views",
+                            "Makes one op, or none, of a chain of Reshape, Flatten, Squeeze and Unsqueeze",
+                            std::move(views), MergeViews});
+  pipeline.rules.push_back({"constant-reshape-target",
+                            "Gives a Reshape a constant target, with 0 and -1 for dynamic dims",
+                            {"Reshape"},
+                            ConstantViewOperand});
+}
+
+}  // namespace onnxfold
