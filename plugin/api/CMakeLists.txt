@@ -13,4 +13,5 @@ onnxfold_unite_by_folder(onnxfold_api ${sources})
 target_include_directories(onnxfold_api PUBLIC include)
 target_include_directories(onnxfold_api SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_definitions(onnxfold_api PRIVATE ONNXFOLD_VERSION="${PROJECT_VERSION}")
-target_link_libraries(onnxfold_api PRIVATE onnxfold_passes onnxfold_proto protobuf::libprotobuf)
+target_link_libraries(onnxfold_api PUBLIC onnxfold_plugin
+                      PRIVATE onnxfold_abi onnxfold_dialects onnxfold_proto protobuf::libprotobuf)

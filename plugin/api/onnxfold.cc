@@ -45,6 +45,9 @@ Result<std::vector<StepInfo>> ListSteps(const Options& options) {
       if (std::ranges::count(steps, rule.name, &StepInfo::name) > 0) continue;
       steps.push_back({StepInfo::Kind::kRule, Cat(rule.name), Cat(rule.summary), false, rule.rounds});
     }
+    for (const std::string& name : (*setup)->plugin_names) {
+      steps.push_back({StepInfo::Kind::kPlugin, name, "All of this plugin's ops, rules and passes."});
+    }
     return steps;
   });
 }

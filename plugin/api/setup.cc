@@ -5,6 +5,7 @@
 
 #include "ir/status_macros.h"
 #include "ir/text.h"
+#include "plugin/dialects/dialects.h"
 
 namespace onnxfold {
 namespace {
@@ -68,15 +69,42 @@ absl::Status ChoosePasses(const std::vector<std::string>& names, std::vector<Pas
   return absl::OkStatus();
 }
 
+std::vector<std::string_view> FlagsForPlugins(const Options& options) {
+  std::vector<std::string_view> flags;
+  if (options.exact) flags.emplace_back("exact");
+  if (options.lower_dialects) flags.emplace_back("lower-dialects");
+  return flags;
+}
+
 }  // namespace
+
+RunSetup::RunSetup(const Options& options)
+    : settings(SettingsFor(options)), plugins(pipeline, FlagsForPlugins(options)) {}
+
+absl::Status RunSetup::InstallPlugins(const Options& options) {
+  std::vector<const OnnxfoldPlugin*> all = options.linked_plugins;
+  for (const OnnxfoldPlugin* plugin : all) RETURN_IF_ERROR(PluginSet::Check(plugin));
+  for (const std::filesystem::path& path : options.plugins) {
+    ASSIGN_OR_RETURN(const OnnxfoldPlugin* plugin, plugins.Load(path));
+    all.push_back(plugin);
+  }
+  // A plugin of the same name takes the place of the one that is built in.
+  const OnnxfoldPlugin* built_in = dialects::Descriptor();
+  const auto name_of = [](const OnnxfoldPlugin* plugin) { return std::string_view(plugin->name); };
+  if (std::ranges::count(all, name_of(built_in), name_of) == 0) all.insert(all.begin(), built_in);
+
+  for (const OnnxfoldPlugin* plugin : all) {
+    plugin_names.emplace_back(plugin->name);
+    std::erase(settings.skip, plugin->name);
+    if (std::ranges::count(options.skip, name_of(plugin)) == 0) RETURN_IF_ERROR(plugins.Install(*plugin));
+  }
+  return absl::OkStatus();
+}
 
 absl::StatusOr<std::unique_ptr<RunSetup>> RunSetup::For(const Options& options) {
   RETURN_IF_ERROR(CheckNumbers(options));
-  auto setup = std::make_unique<RunSetup>();
-  setup->settings = SettingsFor(options);
-  if (!options.plugins.empty() || !options.linked_plugins.empty()) {
-    return absl::AbortedError("this build loads no plugins");
-  }
+  auto setup = std::make_unique<RunSetup>(options);
+  RETURN_IF_ERROR(setup->InstallPlugins(options));
   if (options.passes) RETURN_IF_ERROR(ChoosePasses(*options.passes, setup->pipeline.passes));
   return setup;
 }

@@ -141,6 +141,7 @@ class Simplified::State {
     const std::optional<MemoryPlan> plan = options.memory ? std::optional(MemoryPlan(*model)) : std::nullopt;
 
     schemas = MakeSchemas(*model);
+    setup->plugins.set_schemas(schemas.get());
     ASSIGN_OR_RETURN(const RunLog log, setup->pipeline.Run(*model, setup->settings, schemas.get()));
     CopyLog(log, options.trace, report);
     CompareCensuses(before, Census(*model), report);
