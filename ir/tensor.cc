@@ -1,8 +1,11 @@
 #include "ir/tensor.h"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <new>
 #include <string_view>
 
 #include "absl/hash/hash.h"
@@ -136,12 +139,20 @@ void Widen(const Bytes& bytes, Ints& out) {
   out.assign(bytes.As<T>().begin(), bytes.As<T>().end());
 }
 
+// Faulting in small pages costs several times what filling them does, so large buffers ask for huge ones.
+std::shared_ptr<std::byte> AllocateBytes(size_t size) {
+  constexpr size_t kHugePage = 2 << 20;
+  if (size < kHugePage) {
+    return {static_cast<std::byte*>(operator new(size)), [](std::byte* memory) { operator delete(memory); }};
+  }
+  auto* start = static_cast<std::byte*>(operator new (size, std::align_val_t{kHugePage}));
+  madvise(start, size, MADV_HUGEPAGE);
+  return {start, [](std::byte* memory) { operator delete (memory, std::align_val_t{kHugePage}); }};
+}
+
 }  // namespace
 
-Buffer::Buffer(size_t size)
-    : memory_(static_cast<std::byte*>(operator new(size)),
-              [](std::byte* memory) { operator delete(memory); }),
-      size_(size) {}
+Buffer::Buffer(size_t size) : memory_(AllocateBytes(size)), size_(size) {}
 
 Bytes Buffer::Freeze() && {
   const std::byte* start = data();

@@ -1,0 +1,1 @@
+onnxfold_test(kernels_test LINKS onnxfold_kernels)
