@@ -3,6 +3,7 @@
 #include <cmath>
 #include <functional>
 
+#include "ir/expr_pool.h"
 #include "kernels/numeric/cursor.h"
 #include "kernels/numeric/families.h"
 #include "kernels/numeric/reduction/lanes.h"
@@ -30,6 +31,20 @@ bool TransformLanes(OpContext& c, const Lanes& lanes, Transform transform) {
   });
 }
 
+// Running totals of a vector of dims, as for offsets. Those of data might wrap.
+void CumulateDims(OpContext& c, absl::FunctionRef<Expr(Expr, Expr)> combine, Expr total, bool exclusive,
+                  bool reverse) {
+  Exprs elements = c.in(0).elements;
+  if (c.in(0).dtype != DType::kInt64 || c.in(0).rank() != 1 || std::ranges::any_of(elements, HasData)) return;
+  for (size_t i = 0; i < elements.size(); ++i) {
+    Expr& element = elements[reverse ? elements.size() - 1 - i : i];
+    const Expr next = combine(total, element);
+    element = exclusive ? total : next;
+    total = next;
+  }
+  c.SetElements(0, std::move(elements));
+}
+
 template <typename Operation, int kIdentity>
 Outcome Cumulate(OpContext& c) {
   c.SetShape(0, c.in(0).dtype, c.in(0).dims);
@@ -38,6 +53,7 @@ Outcome Cumulate(OpContext& c) {
   ASSIGN_OR_RETURN(const int axis, c.Axis(given.value(), c.in(0).rank()));
   const bool exclusive = c.Int("exclusive", 0) != 0;
   const bool reverse = c.Int("reverse", 0) != 0;
+  if (!c.in(0).constant) CumulateDims(c, Operation{}, kIdentity, exclusive, reverse);
   if (!c.EvaluateOrDefer(c.Count(0))) return Done();
   const Lanes lanes(c, Ints{axis}, reverse);
   // A float's running total is kept in float, as runtimes keep it: over a long lane double would drift from
@@ -119,8 +135,8 @@ Outcome Hardmax(OpContext& c) {
 }  // namespace
 
 void RegisterLaneOps(Registry& registry) {
-  registry.Add("CumProd", Cumulate<std::multiplies<>, 1>, {2, kKeepsType | kRounds});
-  registry.Add("CumSum", Cumulate<std::plus<>, 0>, {2, kKeepsType | kRounds});
+  registry.Add("CumProd", Cumulate<std::multiplies<>, 1>, {2, kKeepsType | kRounds | kSymbolic});
+  registry.Add("CumSum", Cumulate<std::plus<>, 0>, {2, kKeepsType | kRounds | kSymbolic});
   registry.Add("Hardmax", Hardmax, {1, kKeepsType});
   registry.Add("LogCumSumExp", LogCumSumExp, {1, kKeepsType | kRounds});
   registry.Add("LogSoftmax", Softmax<true>, {1, kKeepsType | kRounds});
