@@ -1,7 +1,19 @@
-#include "kernels/registry.h"
+#include "kernels/nn/families.h"
 
 namespace onnxfold {
 
-void RegisterNnOps(Registry& /*registry*/) {}
+void RegisterNnOps(Registry& registry) {
+  nn::RegisterConvolutions(registry);
+  nn::RegisterPools(registry);
+  nn::RegisterUnfolding(registry);
+  nn::RegisterResize(registry);
+  nn::RegisterSampling(registry);
+  nn::RegisterRegions(registry);
+  nn::RegisterNormalizations(registry);
+  nn::RegisterRecurrent(registry);
+  nn::RegisterComposites(registry);
+  nn::RegisterContrib(registry);
+  nn::RegisterSignal(registry);
+}
 
 }  // namespace onnxfold

@@ -1,0 +1,22 @@
+// The families of operators that RegisterNnOps adds, one for each file.
+#pragma once
+
+#include "kernels/registry.h"
+
+namespace onnxfold::nn {
+
+void RegisterConvolutions(Registry& registry);
+void RegisterPools(Registry& registry);
+void RegisterUnfolding(Registry& registry);
+
+void RegisterResize(Registry& registry);
+void RegisterSampling(Registry& registry);
+void RegisterRegions(Registry& registry);
+
+void RegisterNormalizations(Registry& registry);
+void RegisterRecurrent(Registry& registry);
+void RegisterComposites(Registry& registry);
+void RegisterContrib(Registry& registry);
+void RegisterSignal(Registry& registry);
+
+}  // namespace onnxfold::nn
