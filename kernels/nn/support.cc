@@ -38,23 +38,15 @@ Outcome RequireDims(OpContext& c, int input, const Exprs& dims) {
   ASSIGN_OR_RETURN(const Exprs actual, DimsOfRank(c, input, static_cast<int>(dims.size())));
   for (size_t axis = 0; axis < dims.size(); ++axis) {
     if (!actual[axis].known() || actual[axis] == dims[axis]) continue;
-    RETURN_IF_ERROR(RequireSame(c, actual[axis], dims[axis],
-                                Cat("dim ", axis, " of input ", input, " and the size that it must have")));
+    RETURN_IF_ERROR(c.RequireEqual(
+        actual[axis], dims[axis], Cat("dim ", axis, " of input ", input, " and the size that it must have")));
   }
   return Done();
 }
 
-Outcome RequireSame(OpContext& c, Expr a, Expr b, std::string_view what) {
-  return a.known() && b.known() ? c.RequireEqual(a, b, what) : Done();
-}
-
-Outcome RequireAtLeast(OpContext& c, Expr a, Expr least, std::string_view what) {
-  return a.known() && least.known() ? c.RequireLe(least, a, what) : Done();
-}
-
 absl::StatusOr<Expr> AsSize(OpContext& c, Expr element) {
   const Expr size = element.node() != nullptr ? c.exprs().AsDim(element) : element;
-  RETURN_IF_ERROR(RequireAtLeast(c, size, 0, "zero and a size"));
+  RETURN_IF_ERROR(c.RequireLe(0, size, "zero and a size"));
   return size;
 }
 

@@ -31,9 +31,6 @@ absl::StatusOr<DType> NumberType(OpContext& c, std::string_view attribute);
 absl::StatusOr<Exprs> DimsOfRank(OpContext& c, int input, int rank);
 // An input that is there must have these dims, which become facts. Unknown ones match any size.
 Outcome RequireDims(OpContext& c, int input, const Exprs& dims);
-// RequireEqual and RequireLe, for operands that may be Unknown.
-Outcome RequireSame(OpContext& c, Expr a, Expr b, std::string_view what);
-Outcome RequireAtLeast(OpContext& c, Expr a, Expr least, std::string_view what);
 // An element of an input that serves as a size, and so cannot be negative.
 absl::StatusOr<Expr> AsSize(OpContext& c, Expr element);
 // The `count` entries of an input that lists sizes. They are Unknown where they are not known.

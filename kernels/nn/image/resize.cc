@@ -14,12 +14,13 @@ namespace {
 // Floats hold whole numbers up to here, and the extents that Resize sees are assumed to stay below.
 constexpr int64_t kExactExtent = int64_t{1} << 24;
 
-// floor(extent * scale) as runtimes compute it, in float. Unknown unless the rounding is proven harmless.
+// floor(extent * scale), which ONNX Runtime computes in float and ONNX in double. Unknown unless both agree.
 Expr ScaledExtent(Expr extent, float scale) {
   if (scale == 1) return extent;
   if (extent.is_constant()) {
     const float product = static_cast<float>(extent.value()) * scale;
-    return product < kExactExtent ? Expr(static_cast<int64_t>(product)) : Expr::Unknown();
+    const bool agreed = std::floor(product) == std::floor(static_cast<double>(extent.value()) * scale);
+    return agreed && product < kExactExtent ? Expr(static_cast<int64_t>(product)) : Expr::Unknown();
   }
   if (scale >= kExactExtent || scale * kExactExtent < 1) return Expr::Unknown();
   int64_t denominator = 1;

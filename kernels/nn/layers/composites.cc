@@ -28,9 +28,9 @@ Outcome Attention(OpContext& c) {
     Expr& length = (past == 4 ? k : v)[2];
     length = length + c.in(past).dims[2];
   }
-  if (c.output_count() > 1) c.SetShape(1, c.in(1).dtype, k);
-  if (c.output_count() > 2) c.SetShape(2, c.in(2).dtype, v);
-  if (c.output_count() > 3) c.SetShape(3, c.in(0).dtype, {batch, q[1], q[2], k[2]});
+  c.SetShape(1, c.in(1).dtype, k);
+  c.SetShape(2, c.in(2).dtype, v);
+  c.SetShape(3, c.in(0).dtype, {batch, q[1], q[2], k[2]});
   return Done();
 }
 
@@ -41,7 +41,7 @@ Outcome CausalConvWithState(OpContext& c) {
   ASSIGN_OR_RETURN(const int64_t dilation, PositiveInt(c, "dilation", 1));
   RETURN_IF_ERROR(c.RequireLe(1, c.in(1).dims[2], "one and the kernel's size"));
   c.SetShape(0, c.in(0).dtype, x);
-  if (c.output_count() > 1) c.SetShape(1, c.in(0).dtype, {x[0], x[1], (c.in(1).dims[2] - 1) * dilation});
+  c.SetShape(1, c.in(0).dtype, {x[0], x[1], (c.in(1).dims[2] - 1) * dilation});
   return Done();
 }
 
@@ -58,8 +58,8 @@ Outcome LinearAttention(OpContext& c) {
   const Expr value_size = FloorDiv(c.in(2).dims[2], state_heads);
   const DType state = c.in(c.has_input(3) ? 3 : 0).dtype;
   c.SetShape(0, c.in(0).dtype, {q[0], q[1], value_size * output_heads});
-  if (c.output_count() > 1) c.SetShape(1, state, {q[0], state_heads, key_size, value_size});
-  if (c.output_count() > 2) c.SetShape(2, state, {q[0], q[1], state_heads, key_size, value_size});
+  c.SetShape(1, state, {q[0], state_heads, key_size, value_size});
+  c.SetShape(2, state, {q[0], q[1], state_heads, key_size, value_size});
   return Done();
 }
 
@@ -82,7 +82,7 @@ Outcome GatedActivation(OpContext& c) {
 Outcome Loss(OpContext& c) {
   ASSIGN_OR_RETURN(const int reduction, Choice(c, "reduction", {"mean", "sum", "none"}));
   c.SetShape(0, c.in(0).dtype, reduction == 2 ? c.in(1).dims : Exprs());
-  if (c.output_count() > 1) c.SetShape(1, c.in(0).dtype, c.in(0).dims);
+  c.SetShape(1, c.in(0).dtype, c.in(0).dims);
   return Done();
 }
 

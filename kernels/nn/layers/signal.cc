@@ -50,7 +50,7 @@ Complex SampleAt(std::span<const double> x, int64_t i, int64_t parts) {
 
 absl::StatusOr<Expr> PositiveScalar(OpContext& c, int input) {
   ASSIGN_OR_RETURN(const Expr value, AsSize(c, c.IntScalar(input)));
-  RETURN_IF_ERROR(RequireAtLeast(c, value, 1, Cat("one and input ", input)));
+  RETURN_IF_ERROR(c.RequireLe(1, value, Cat("one and input ", input)));
   return value;
 }
 
@@ -119,7 +119,7 @@ Outcome Stft(OpContext& c) {
     ASSIGN_OR_RETURN(length, PositiveScalar(c, 3));
     RETURN_IF_ERROR(RequireDims(c, 2, {length}));
   }
-  RETURN_IF_ERROR(RequireAtLeast(c, signal[1], length, "the lengths of a frame and of the signal"));
+  RETURN_IF_ERROR(c.RequireLe(length, signal[1], "the lengths of a frame and of the signal"));
   const bool onesided = c.Int("onesided", 1) != 0;
   const Exprs dims = {signal[0], FloorDiv(signal[1] - length, step) + 1,
                       onesided ? FloorDiv(length, 2) + 1 : length, 2};

@@ -47,7 +47,7 @@ absl::StatusOr<Convolution> ReadConvolution(OpContext& c, int weight) {
   if (!c.IntList("kernel_shape").empty()) {
     ASSIGN_OR_RETURN(const Ints declared, SizeAttribute(c, "kernel_shape", kernel.size(), 1));
     for (size_t axis = 0; axis < kernel.size(); ++axis) {
-      RETURN_IF_ERROR(RequireSame(c, kernel[axis], declared[axis], "the weight's dim and kernel_shape"));
+      RETURN_IF_ERROR(c.RequireEqual(kernel[axis], declared[axis], "the weight's dim and kernel_shape"));
     }
     kernel = ToExprs(declared);
   }
@@ -61,7 +61,7 @@ absl::StatusOr<Convolution> ReadConvolution(OpContext& c, int weight) {
 absl::StatusOr<Convolution> ShapeConvolution(OpContext& c, int weight, int bias, DType type) {
   ASSIGN_OR_RETURN(Convolution conv, ReadConvolution(c, weight));
   RETURN_IF_ERROR(
-      RequireSame(c, conv.input[1], conv.weight[1] * conv.groups, "the input's and the weight's channels"));
+      c.RequireEqual(conv.input[1], conv.weight[1] * conv.groups, "the input's and the weight's channels"));
   ASSIGN_OR_RETURN(conv.output, FittingSteps(c, conv.window, Tail(conv.input, 2)));
   conv.output.insert(conv.output.begin(), {conv.input[0], conv.weight[0]});
   c.SetShape(0, type, conv.output);
@@ -226,7 +226,7 @@ Outcome ShapeTransposed(OpContext& c, Convolution& conv) {
       // Where the kernel is shorter than the stride, ONNX Runtime's result is smaller than the spec's.
       extent = ProvenLe(steps * window.strides[axis], full) ? steps * window.strides[axis] : Expr::Unknown();
     }
-    RETURN_IF_ERROR(RequireAtLeast(c, extent, 0, "zero and the output's extent"));
+    RETURN_IF_ERROR(c.RequireLe(0, extent, "zero and the output's extent"));
     if (listed != 0 || window.pads_to_same()) {
       const Expr padding = full - extent;
       if (padding.is_constant()) window.SplitPadding(axis, padding.value());
@@ -238,7 +238,7 @@ Outcome ShapeTransposed(OpContext& c, Convolution& conv) {
 
 Outcome ConvTranspose(OpContext& c) {
   ASSIGN_OR_RETURN(Convolution conv, ReadConvolution(c, 1));
-  RETURN_IF_ERROR(RequireSame(c, conv.input[1], conv.weight[0], "the input's and the weight's channels"));
+  RETURN_IF_ERROR(c.RequireEqual(conv.input[1], conv.weight[0], "the input's and the weight's channels"));
   RETURN_IF_ERROR(ShapeTransposed(c, conv));
   c.SetShape(0, c.in(1).dtype, conv.output);
   RETURN_IF_ERROR(RequireDims(c, 2, {conv.output[1]}));

@@ -17,8 +17,7 @@ absl::StatusOr<Expr> PoolSteps(OpContext& c, const Window& window, int axis, Exp
     return window.Span(axis) == window.kernel[axis] ? CeilDiv(extent, stride) : Expr::Unknown();
   }
   const Expr room = window.Room(axis, extent);
-  RETURN_IF_ERROR(
-      RequireAtLeast(c, room, 1 - 2 * stride, "the least size and the padded input less the kernel"));
+  RETURN_IF_ERROR(c.RequireLe(1 - 2 * stride, room, "the least size and the padded input less the kernel"));
   // ONNX Runtime and ONNX's inference round a negative quotient toward zero, so a window that
   // overhangs by less than a stride still gives one step.
   const Expr whole = FloorDiv(room, stride) + 1;

@@ -48,7 +48,7 @@ Outcome MaxUnpool(OpContext& c) {
   } else {
     for (int axis = 0; axis < window.rank(); ++axis) {
       dims[axis + 2] = window.Covered(axis, dims[axis + 2]) - window.pads_begin[axis] - window.pads_end[axis];
-      RETURN_IF_ERROR(RequireAtLeast(c, dims[axis + 2], 0, "zero and the output's extent"));
+      RETURN_IF_ERROR(c.RequireLe(0, dims[axis + 2], "zero and the output's extent"));
     }
   }
   c.SetShape(0, c.in(0).dtype, dims);

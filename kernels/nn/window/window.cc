@@ -56,7 +56,7 @@ absl::StatusOr<Exprs> FittingSteps(OpContext& c, const Window& window, std::span
   Exprs steps;
   for (int axis = 0; axis < window.rank(); ++axis) {
     const Expr room = window.pads_to_same() ? image[axis] - 1 : window.Room(axis, image[axis]);
-    RETURN_IF_ERROR(RequireAtLeast(c, room, 0, "zero and the padded input less the kernel"));
+    RETURN_IF_ERROR(c.RequireLe(0, room, "zero and the padded input less the kernel"));
     steps.push_back(FloorDiv(room, window.strides[axis]) + 1);
   }
   return steps;
