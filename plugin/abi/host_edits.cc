@@ -191,7 +191,7 @@ Outcome HostReplace(PluginCall& call, const OnnxfoldValue* old_value, const Onnx
   if (!std::ranges::all_of(old.uses, [&](const Use& use) { return IsVisibleAt(fresh, *use.node); })) {
     return InvalidEdit("what replaces '", old.name, "' is not computed before each of its uses");
   }
-  if (old.uses.empty() && !old.pinned) return Done();
+  if (old.uses.empty()) return Done();
   call.rewriter->SetPosition(old.producer);
   call.rewriter->Replace(&old, &fresh);
   call.replaced = true;

@@ -83,8 +83,9 @@ OnnxfoldOutcome PluginCall::Serve(Role role, absl::FunctionRef<Outcome()> body) 
 
 const OnnxfoldValue* PluginCall::NewValueHandle(const Fact& fact, Value* value) {
   ValueHandle& handle = values_.emplace_back(ValueHandle{.fact = &fact, .value = value});
-  const std::optional<Exprs> elements = fact.has_shape() ? fact.IntElements() : std::nullopt;
-  if (fact.has_shape()) {
+  const bool ranked = fact.has_shape() && fact.rank() <= ONNXFOLD_MAX_RANK;
+  const std::optional<Exprs> elements = ranked ? fact.IntElements() : std::nullopt;
+  if (ranked) {
     for (const Expr dim : fact.dims) handle.dims.push_back(ToAbi(dim));
   }
   if (elements) {
@@ -93,7 +94,7 @@ const OnnxfoldValue* PluginCall::NewValueHandle(const Fact& fact, Value* value) 
   }
   handle.view = {.name = value == nullptr ? "" : Keep(value->name),
                  .type = fact.is_tensor() ? static_cast<int32_t>(fact.dtype) : 0,
-                 .rank = fact.has_shape() ? fact.rank() : -1,
+                 .rank = ranked ? fact.rank() : -1,
                  .dims = handle.dims.data(),
                  .count = fact.StaticCount(),
                  .elements = elements ? handle.elements.data() : nullptr,

@@ -186,12 +186,7 @@ absl::Status PluginSet::AddPass(const OnnxfoldPass& pass) {
     call.rewriter = &rewriter;
     return call.Invoke(callback, nullptr, data, who);
   };
-  // The required passes at the end make the model fit to be written, so no edit may follow them.
-  const auto stage = static_cast<Stage>(pass.stage);
-  const auto place = std::ranges::find_if(pipeline_.passes, [&](const Pass& other) {
-    return stage == Stage::kFinish && other.stage == stage && other.required;
-  });
-  pipeline_.passes.insert(place, {name, texts_.Save(FromAbi(pass.summary)), stage, run});
+  pipeline_.passes.push_back({name, texts_.Save(FromAbi(pass.summary)), static_cast<Stage>(pass.stage), run});
   return Done();
 }
 

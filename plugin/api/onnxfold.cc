@@ -46,7 +46,7 @@ Result<std::vector<StepInfo>> ListSteps(const Options& options) {
       steps.push_back({StepInfo::Kind::kRule, Cat(rule.name), Cat(rule.summary), false, rule.rounds});
     }
     for (const std::string& name : (*setup)->plugin_names) {
-      steps.push_back({StepInfo::Kind::kPlugin, name, "All of this plugin's ops, rules and passes."});
+      steps.push_back({StepInfo::Kind::kPlugin, name, "All of this plugin's ops, rules and passes"});
     }
     return steps;
   });

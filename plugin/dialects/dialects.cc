@@ -46,11 +46,11 @@ void AddDialects(plugin::Plugin& plugin) {
     plugin.AddOp(op.domain, op.name, {op.required_inputs, op.flags | ONNXFOLD_ANY_INPUT}, op.define);
     if (op.lower == nullptr) continue;
     plugin.AddRule(flag, op.domain, op.name,
-                   {"Writes TensorFlow's and Ascend's slices and squeezes with standard ops.", 0, flag},
+                   {"Writes TensorFlow's and Ascend's slices and squeezes with standard ops", 0, flag},
                    op.lower);
   }
   plugin.AddPass("warn-of-dialects", ONNXFOLD_STAGE_FINISH,
-                 {"Warns of each dialect op that could not be lowered.", 0, flag}, WarnOfWhatIsLeft);
+                 {"Warns of each dialect op that could not be lowered", 0, flag}, WarnOfWhatIsLeft);
 }
 
 }  // namespace

@@ -6,8 +6,6 @@
 namespace onnxfold::dialects {
 namespace {
 
-constexpr size_t kMostAxes = 64;
-
 // Counts a negative index from the end, and clamps it as Python does: to [0, dim] going forward, and to
 // [-1, dim - 1] going backward.
 Expr ClampIndex(const Call& c, Expr index, Expr dim, bool backward) {
@@ -40,7 +38,7 @@ class SlicePlan {
       if (const Outcome outcome = Add(entry); outcome != ONNXFOLD_DONE) return outcome;
     }
     AddWholeAxes(source_.rank - std::ssize(starts_));
-    if (shape_.size() > kMostAxes) return Invalid("slice shape", "a slice has at most 64 axes");
+    if (shape_.size() > ONNXFOLD_MAX_RANK) return Invalid("slice shape", "a slice has at most 64 axes");
     if (const Outcome outcome = c_.SetShape(0, source_.type, shape_); outcome != ONNXFOLD_DONE)
       return outcome;
 

@@ -15,6 +15,8 @@ extern "C" {
 
 // Within one version, enums and the structs that have a size or come from the host grow at their ends.
 #define ONNXFOLD_ABI_VERSION 1
+// No value has more axes.
+#define ONNXFOLD_MAX_RANK 64
 
 // One run of one callback.
 typedef struct OnnxfoldCall OnnxfoldCall;

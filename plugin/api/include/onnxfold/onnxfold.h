@@ -122,7 +122,7 @@ class ONNXFOLD_API Simplified {
   void Leak() &&;
 
  private:
-  class State;
+  class __attribute__((visibility("hidden"))) State;
   explicit Simplified(std::unique_ptr<State> state);
 
   std::unique_ptr<State> state_;
@@ -131,7 +131,7 @@ class ONNXFOLD_API Simplified {
 // On an error, `input` and an existing `output` stay as they were. The two may be one file.
 ONNXFOLD_API Result<Report> SimplifyFile(const std::filesystem::path& input,
                                          const std::filesystem::path& output, const Options& options = {});
-// From a serialised ModelProto to another. On an error, `output` stays as it was.
+// From a serialised ModelProto to another. On an error, `output` stays as it was. The two may be one string.
 ONNXFOLD_API Result<Report> SimplifyBytes(std::string_view input, std::string& output,
                                           const Options& options = {});
 
