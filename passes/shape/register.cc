@@ -5,6 +5,8 @@ namespace onnxfold {
 void AddShapeRules(Pipeline& pipeline) {
   AddNoOpRules(pipeline);
   AddViewRules(pipeline);
+  AddConstantOperandRules(pipeline);
+  AddRebuildPass(pipeline);
 }
 
 }  // namespace onnxfold
