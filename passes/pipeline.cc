@@ -120,6 +120,7 @@ Pipeline Pipeline::Standard() {
   AddShapeRules(pipeline);
   AddControlRules(pipeline);
   AddCleanUpRules(pipeline);
+  AddExplainPass(pipeline);
   AddFinishingPasses(pipeline);
   return pipeline;
 }

@@ -71,6 +71,7 @@ void AddSurgeryPasses(Pipeline& pipeline);  // --outputs, --keep, --keep-op, --f
 void AddControlRules(Pipeline& pipeline);
 void AddShapeRules(Pipeline& pipeline);
 void AddCleanUpRules(Pipeline& pipeline);
+void AddExplainPass(Pipeline& pipeline);
 void AddFinishingPasses(Pipeline& pipeline);
 
 }  // namespace onnxfold

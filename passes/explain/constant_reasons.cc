@@ -1,0 +1,44 @@
+// Asks a node's kernel again what kept its constant inputs from giving a stored result.
+#include "ir/text.h"
+#include "passes/driver.h"
+#include "passes/explain/reasons.h"
+
+namespace onnxfold {
+
+std::optional<Reason> WhyNotFolded(Rewriter& rewriter, const Node& node) {
+  const Reason quantised = {"quantised weights stay quantised", "--fold-dequantize"};
+  const Reason too_large = {"their results would make the file larger", "--max-growth unlimited"};
+  if (node.pinned) return Reason{"they are to be kept"};
+  if (node.output() != nullptr && node.output()->fact.constant) {
+    if (IsSkipped(rewriter.settings(), kFoldConstants)) return Reason{"folding is skipped"};
+    if (node.Is("Identity")) return std::nullopt;
+    return node.Is("QuantizeLinear") ? quantised : too_large;
+  }
+  std::vector<const Fact*> inputs;
+  for (const Value* input : node.inputs()) inputs.push_back(input != nullptr ? &input->fact : nullptr);
+  const Inference result =
+      rewriter.evaluator().Apply({.op = node.op,
+                                  .attributes = node.attributes,
+                                  .inputs = inputs,
+                                  .output_count = static_cast<int>(node.outputs().size()),
+                                  .node = &node});
+  if (!result.defined) return Reason{"their op is not known", "--plugin PATH"};
+  if (IsInvalid(result.outcome)) return Reason{"they are invalid"};
+  if (!result.outcome.ok()) return Reason{Cat(result.outcome.message())};
+  switch (result.obstacle) {
+    case Obstacle::kSize:
+      return too_large;
+    case Obstacle::kWork:
+      return Reason{"folding them takes too much work"};
+    case Obstacle::kExact:
+      return Reason{"--exact forbids folding what may round otherwise in a runtime"};
+    case Obstacle::kQuantized:
+      return quantised;
+    case Obstacle::kNoKernel:
+      return Reason{"there is no kernel for their op and types"};
+    default:
+      return std::nullopt;
+  }
+}
+
+}  // namespace onnxfold
