@@ -93,6 +93,12 @@ absl::StatusOr<std::vector<std::string>> OutputsInUse(const Graph& graph, const 
   return names;
 }
 
+absl::Status StrictFailure(const std::vector<Diagnostic>& diagnostics) {
+  const size_t others = diagnostics.size() - 1;
+  return absl::FailedPreconditionError(
+      Cat(diagnostics.front(), others == 0 ? "" : Cat(" (and ", others, " more invalid)")));
+}
+
 Error NothingStaged() { return {Error::Kind::kBadInput, "no model is staged"}; }
 
 }  // namespace
@@ -143,6 +149,7 @@ class Simplified::State {
     schemas = MakeSchemas(*model);
     setup->plugins.set_schemas(schemas.get());
     ASSIGN_OR_RETURN(const RunLog log, setup->pipeline.Run(*model, setup->settings, schemas.get()));
+    if (options.strict && !log.diagnostics.empty()) return StrictFailure(log.diagnostics);
     CopyLog(log, options.trace, report);
     CompareCensuses(before, Census(*model), report);
     if (plan) RETURN_IF_ERROR(MeasureMemory(*plan, {options.align, options.padding}));
