@@ -19,4 +19,9 @@ void RegisterComposites(Registry& registry);
 void RegisterContrib(Registry& registry);
 void RegisterSignal(Registry& registry);
 
+void RegisterPacking(Registry& registry);
+void RegisterStrings(Registry& registry);
+void RegisterNgrams(Registry& registry);
+void RegisterClassicalMl(Registry& registry);
+
 }  // namespace onnxfold::nn

@@ -14,6 +14,10 @@ void RegisterNnOps(Registry& registry) {
   nn::RegisterComposites(registry);
   nn::RegisterContrib(registry);
   nn::RegisterSignal(registry);
+  nn::RegisterPacking(registry);
+  nn::RegisterStrings(registry);
+  nn::RegisterNgrams(registry);
+  nn::RegisterClassicalMl(registry);
 }
 
 }  // namespace onnxfold

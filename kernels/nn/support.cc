@@ -78,6 +78,14 @@ bool NextPosition(Ints& position, std::span<const int64_t> extents) {
   return false;
 }
 
+int64_t BroadcastOffset(std::span<const int64_t> position, std::span<const int64_t> shape) {
+  position = position.last(shape.size());
+  int64_t offset = 0;
+  for (size_t axis = 0; axis < shape.size(); ++axis)
+    offset = offset * shape[axis] + (shape[axis] == 1 ? 0 : position[axis]);
+  return offset;
+}
+
 std::span<const double> ReadIfThere(OpContext& c, int input) {
   return c.has_input(input) ? c.Read<double>(input) : std::span<const double>();
 }

@@ -47,6 +47,8 @@ List Tail(const List& list, size_t first) {
 }
 // Steps to the next position in row-major order. After the last one it is back at zero, and false.
 bool NextPosition(Ints& position, std::span<const int64_t> extents);
+// The element of a tensor of that shape that broadcasts to a position.
+int64_t BroadcastOffset(std::span<const int64_t> position, std::span<const int64_t> shape);
 
 // The elements of an optional input, or none.
 std::span<const double> ReadIfThere(OpContext& c, int input);

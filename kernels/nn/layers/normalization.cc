@@ -132,10 +132,7 @@ Outcome CombineBroadcast(OpContext& c, std::span<double> y, int input, Combine c
   const auto values = c.Read<double>(input);
   Ints position(shape.size(), 0);
   for (double& element : y) {
-    int64_t offset = 0;
-    for (size_t axis = 0; axis < own.size(); ++axis)
-      offset = offset * own[axis] + (own[axis] == 1 ? 0 : position[axis]);
-    element = combine(element, values[offset]);
+    element = combine(element, values[BroadcastOffset(position, own)]);
     NextPosition(position, shape);
   }
   return Done();
