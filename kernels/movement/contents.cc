@@ -11,20 +11,21 @@ namespace {
 // The longest table that is scanned for a progression.
 constexpr int64_t kMaxTable = int64_t{1} << 20;
 
-// The formula of a table that has one axis longer than 1, and equal steps along it.
+// The formula of elements that are all equal, or that take equal steps along the one axis longer than 1.
 Expr ProgressionOf(ExprPool& pool, const Fact& table) {
   const int64_t count = table.StaticCount();
+  if (count < 1 || count > kMaxTable) return {};
   const auto* const long_axis = std::ranges::find(table.dims, Expr(count));
-  if (count < 2 || count > kMaxTable || long_axis == table.dims.end()) return {};
-  const std::optional<Ints> values = table.IntConstants();
-  if (!values) return {};
-  const auto step_at = [&](int64_t i) { return static_cast<__int128>((*values)[i]) - (*values)[i - 1]; };
+  if (table.elements.empty() && long_axis == table.dims.end()) return {};
+  const Exprs values = table.elements.empty() ? ToExprs(table.IntConstants().value_or(Ints())) : table.elements;
+  if (values.empty()) return {};
+  const Expr step = count > 1 ? values[1] - values[0] : 0;
   for (int64_t i = 2; i < count; ++i) {
-    if (step_at(i) != step_at(1)) return {};
+    if (values[i] - values[i - 1] != step) return {};
   }
-  const Expr first = (*values)[0];
-  const auto axis_from_end = static_cast<int>(table.dims.end() - long_axis) - 1;
-  return first + (Expr((*values)[1]) - first) * pool.Index(axis_from_end, count);
+  if (step == 0) return values[0];
+  if (long_axis == table.dims.end()) return {};
+  return values[0] + step * pool.Index(static_cast<int>(table.dims.end() - long_axis) - 1, count);
 }
 
 // The position in `from` of the element that a view with the dims `to` has at `position`.
@@ -68,11 +69,6 @@ Tensor SplatOf(const OpContext& c, int input) {
 Expr FormulaOf(OpContext& c, int input) {
   const Fact& tensor = c.in(input);
   if (!IsIntegerOrBool(tensor.dtype) || tensor.formula.known()) return tensor.formula;
-  if (!tensor.elements.empty()) {
-    const Expr first = tensor.elements[0];
-    return std::ranges::count(tensor.elements, first) == std::ssize(tensor.elements) ? first
-                                                                                     : Expr::Unknown();
-  }
   if (const Tensor splat = SplatOf(c, input)) {
     const std::optional<Ints> value = Fact::OfConstant(splat).IntConstants();
     return value ? (*value)[0] : Expr::Unknown();

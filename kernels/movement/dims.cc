@@ -17,6 +17,12 @@ absl::StatusOr<Exprs> RequireSizes(OpContext& c, Exprs sizes, std::string_view w
 
 bool AllPositive(std::span<const Expr> dims) { return std::ranges::all_of(dims, IsPositive); }
 
+bool IsSmall(const Fact& tensor) {
+  const int64_t count = tensor.StaticCount();
+  if (count == 0) return ElementCount(*tensor.StaticShape()).ok();
+  return count > 0 && count <= kMaxElements;
+}
+
 bool ZeroImpliesZero(Expr premise, Expr consequence) {
   if (!premise.known() || !consequence.known()) return false;
   if (premise == consequence || consequence == 0 || IsPositive(premise)) return true;

@@ -16,6 +16,8 @@ absl::StatusOr<Exprs> RequireSizes(OpContext& c, Exprs sizes, std::string_view w
 inline bool IsPositive(Expr e) { return ProvenLe(1, e); }
 bool AllPositive(std::span<const Expr> dims);
 inline bool IsEmpty(const Fact& tensor) { return std::ranges::count(tensor.dims, Expr(0)) > 0; }
+// Whether a tensor's shape is static, with so few elements that they may be tracked as expressions.
+bool IsSmall(const Fact& tensor);
 
 // Whether `consequence` is proven to be 0 wherever `premise` is. Neither is ever negative.
 bool ZeroImpliesZero(Expr premise, Expr consequence);

@@ -4,13 +4,10 @@
 #include <array>
 #include <cmath>
 
+#include "kernels/movement/dims.h"
+
 namespace onnxfold::movement {
 namespace {
-
-bool IsSmall(const Fact& tensor) {
-  const int64_t count = tensor.StaticCount();
-  return count >= 0 && count <= kMaxElements;
-}
 
 // A small float tensor as numerators over `denominator`, if it can be written so exactly.
 std::optional<Exprs> Numerators(const Fact& tensor, int64_t denominator) {

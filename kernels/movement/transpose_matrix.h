@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "kernels/simd.h"
+
 namespace onnxfold::movement {
 
 // Pitches are the bytes from one row to the next. `rows` and `columns` are the source's.
@@ -17,6 +19,6 @@ struct MatrixPair {
 };
 
 // `width` is 1, 2, 4, 8 or 16 bytes.
-void TransposeMatrix(const MatrixPair& matrices, int64_t width);
+void TransposeMatrix(const MatrixPair& matrices, int64_t width, Isa isa = BestIsa());
 
 }  // namespace onnxfold::movement

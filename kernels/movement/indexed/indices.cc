@@ -52,7 +52,7 @@ Outcome RequireIndicesWithin(OpContext& c, std::span<const Expr> dims) {
 
 bool CanLocate(const OpContext& c) {
   if (!c.in(1).constant) return false;
-  return c.InputsAreConstant() || (c.Count(0) <= kMaxElements && c.Count(1) <= kMaxElements);
+  return c.InputsAreConstant() || (IsSmall(c.in(0)) && IsSmall(c.in(1)));
 }
 
 absl::StatusOr<Runs> LocateElements(OpContext& c, int axis) {
