@@ -17,7 +17,8 @@ Expr ProgressionOf(ExprPool& pool, const Fact& table) {
   if (count < 1 || count > kMaxTable) return {};
   const auto* const long_axis = std::ranges::find(table.dims, Expr(count));
   if (table.elements.empty() && long_axis == table.dims.end()) return {};
-  const Exprs values = table.elements.empty() ? ToExprs(table.IntConstants().value_or(Ints())) : table.elements;
+  const Exprs values =
+      table.elements.empty() ? ToExprs(table.IntConstants().value_or(Ints())) : table.elements;
   if (values.empty()) return {};
   const Expr step = count > 1 ? values[1] - values[0] : 0;
   for (int64_t i = 2; i < count; ++i) {

@@ -26,7 +26,8 @@ struct Register {
 template <size_t kHalf, size_t kSide, typename Vector, size_t... kAt>
 void Interleave(const Vector& a, const Vector& b, Vector& mixed, std::index_sequence<kAt...> /*elements*/) {
   mixed.value = __builtin_shufflevector(
-      a.value, b.value, (kAt / kSide * kSide + kHalf * kSide / 2 + kAt % kSide / 2 + kAt % 2 * sizeof...(kAt))...);
+      a.value, b.value,
+      (kAt / kSide * kSide + kHalf * kSide / 2 + kAt % kSide / 2 + kAt % 2 * sizeof...(kAt))...);
 }
 
 // The first lane comes from `row`, and a second one from `distance` bytes further on.
@@ -48,7 +49,8 @@ void TransposeTile(const std::byte* source, int64_t source_pitch, std::byte* tar
   constexpr std::make_index_sequence<kLanes * kSide> kElements;
   std::array<Register<T, kLanes>, kSide> rows;
 #pragma GCC unroll 16
-  for (int64_t i = 0; i < kSide; ++i) LoadLanes(source + i * source_pitch, kSide * source_pitch, rows[i], kElements);
+  for (int64_t i = 0; i < kSide; ++i)
+    LoadLanes(source + i * source_pitch, kSide * source_pitch, rows[i], kElements);
 #pragma GCC unroll 4
   for (int round = 0; round < kShuffles; ++round) {
     std::array<Register<T, kLanes>, kSide> mixed;
@@ -61,7 +63,8 @@ void TransposeTile(const std::byte* source, int64_t source_pitch, std::byte* tar
     for (int64_t i = 0; i < kSide; ++i) rows[i].value = mixed[i].value;
   }
 #pragma GCC unroll 16
-  for (int64_t i = 0; i < kSide; ++i) std::memcpy(target + i * target_pitch, &rows[i].value, kLanes * kLaneBytes);
+  for (int64_t i = 0; i < kSide; ++i)
+    std::memcpy(target + i * target_pitch, &rows[i].value, kLanes * kLaneBytes);
 }
 
 MatrixPair PartOf(const MatrixPair& m, int64_t row, int64_t column, int64_t rows, int64_t columns,
@@ -127,7 +130,8 @@ void Stage(MatrixPair& block, int64_t width, std::byte* stage) {
   constexpr int64_t kCacheLine = 64;
   const int64_t size = block.columns * width;
   for (int64_t row = 0; row < block.rows; ++row) {
-    const std::byte* const ahead = block.source + std::min(row + kRowsAhead, block.rows - 1) * block.source_pitch;
+    const std::byte* const ahead =
+        block.source + std::min(row + kRowsAhead, block.rows - 1) * block.source_pitch;
     for (int64_t offset = 0; offset < size; offset += kCacheLine) __builtin_prefetch(ahead + offset);
     std::memcpy(stage + row * kStagePitch, block.source + row * block.source_pitch, size);
   }

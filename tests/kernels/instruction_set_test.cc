@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "kernels/convert.h"
+#include "kernels/movement/transpose_matrix.h"
 #include "kernels/numeric/matrix/product.h"
 #include "kernels/parallel.h"
 
@@ -48,6 +49,26 @@ TEST(InstructionSets, NarrowEveryTieAndNanAlike) {
   for (const DType type : {DType::kFloat16, DType::kBfloat16}) {
     const auto portable = Converted<uint16_t>(DType::kFloat, floats, type, Isa::kPortable);
     EXPECT_EQ(Converted<uint16_t>(DType::kFloat, floats, type, BestIsa()), portable);
+  }
+}
+
+TEST(InstructionSets, TransposeElementsOfEveryWidth) {
+  constexpr int64_t kRows = 291;
+  constexpr int64_t kColumns = 333;
+  for (const int64_t width : {1, 2, 4, 8, 16}) {
+    std::vector<std::byte> source(kRows * kColumns * width);
+    std::minstd_rand random;
+    for (std::byte& byte : source) byte = static_cast<std::byte>(random());
+    std::vector<std::byte> wanted(source.size());
+    for (int64_t i = 0; i < kRows * kColumns; ++i) {
+      std::copy_n(&source[i * width], width, &wanted[(i % kColumns * kRows + i / kColumns) * width]);
+    }
+    for (const Isa isa : AvailableIsas()) {
+      std::vector<std::byte> target(source.size());
+      movement::TransposeMatrix(
+          {source.data(), kColumns * width, target.data(), kRows * width, kRows, kColumns}, width, isa);
+      EXPECT_TRUE(target == wanted) << "width " << width;
+    }
   }
 }
 

@@ -147,15 +147,28 @@ def fill_cases(rng):
         yield Case("Range", [np.array(bound, dtype) for bound in bounds])
     yield Case("Range", [np.float32(-1), np.float32(1.1), np.float32(0.25)])
     for shape, dtype in zip(SHAPES, itertools.cycle(WIDTHS)):
-        yield Case("ConstantOfShape", [np.int64(shape)], {"value": numpy_helper.from_array(np.ones(1, dtype))})
+        yield Case(
+            "ConstantOfShape", [np.int64(shape)], {"value": numpy_helper.from_array(np.ones(1, dtype))}
+        )
     for shape, k in itertools.product([(3, 4), (4, 2), (0, 2)], [-9, -1, 0, 2, 9]):
         yield Case("EyeLike", [sample(rng, np.float32, shape)], {"k": k, "dtype": 7})
-        yield Case("Trilu", [sample(rng, np.float32, (2, *shape)), np.int64(k)], {"upper": int(rng.integers(2))})
+        yield Case(
+            "Trilu", [sample(rng, np.float32, (2, *shape)), np.int64(k)], {"upper": int(rng.integers(2))}
+        )
     for axis in range(-3, 3):
         yield Case("OneHot", [rng.integers(-5, 5, (2, 3)), np.int64(3), np.float32([2, 7])], {"axis": axis})
 
 
-FAMILIES = [view_cases, slice_cases, strided_cases, pad_cases, gather_cases, scatter_cases, selection_cases, fill_cases]
+FAMILIES = [
+    view_cases,
+    slice_cases,
+    strided_cases,
+    pad_cases,
+    gather_cases,
+    scatter_cases,
+    selection_cases,
+    fill_cases,
+]
 
 
 @pytest.mark.parametrize("family", FAMILIES)
@@ -209,5 +222,7 @@ def test_undefined_and_disputed_results_stay(onnxfold):
         Case("ConstantOfShape", [np.int64([10**6, 10**6])]),
         Case("TopK", [np.float32([1, np.nan]), np.int64([1])], outputs=2),
     ]
-    folded = [str(case) for case, value in zip(cases, fold_cases(onnxfold, cases), strict=True) if value is not None]
+    folded = [
+        str(case) for case, value in zip(cases, fold_cases(onnxfold, cases), strict=True) if value is not None
+    ]
     assert not folded
