@@ -250,8 +250,8 @@ int RunMovementTrial(const Registry& registry, const MovementOp& tested, uint32_
   MovementTrial trial(seed);
   tested.draw(trial);
   Evaluator evaluator(trial.model, registry, nullptr, {});
-  const OpType op = {.name = tested.name, .version = kNewestOpset};
-  trial.model.Op(*trial.model.NewGraph(), tested.name);
+  trial.model.opsets.push_back({.version = kNewestOpset});
+  const OpType& op = *trial.model.Op(*trial.model.graph, tested.name);
   std::string node = Cat(tested.name, " with seed ", seed, " of");
   for (Fact& input : trial.inputs) {
     evaluator.Complete(input, nullptr);
