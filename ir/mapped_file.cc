@@ -7,6 +7,7 @@
 
 #include <cerrno>
 #include <cstring>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 
@@ -30,6 +31,9 @@ absl::StatusOr<std::shared_ptr<const MappedFile>> MappedFile::Open(const std::fi
     file->bytes_ = {static_cast<const char*>(start), static_cast<size_t>(info.st_size)};
     file->mapped_ = true;
   }
+  // A model may have a data file for each tensor, and a process often has only 1,024 descriptors.
+  constexpr int kMostDescriptors = 128;
+  if (file->descriptor_ >= kMostDescriptors) close(std::exchange(file->descriptor_, -1));
   return file;
 }
 

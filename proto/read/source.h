@@ -1,0 +1,35 @@
+// What all the readers of one model share.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "ir/model.h"
+
+namespace onnxfold {
+
+// A tensor's external_data entries, as text. Those that it lacks are empty.
+struct ExternalEntries {
+  std::string_view location;
+  std::string_view offset;
+  std::string_view length;
+};
+
+struct Source {
+  Model& model;
+  std::shared_ptr<const MappedFile> file;  // Holds the encoded model.
+  // Finds a tensor's external data. The type and the dims are valid.
+  std::function<absl::StatusOr<Tensor>(const ExternalEntries&, DType, std::span<const int64_t> dims)>
+      external;
+  int64_t bytes_since_eviction = 0;
+};
+
+// Fills `source.model`, which is empty, from a ModelProto, and checks it.
+absl::Status ReadModel(Source& source);
+// From a FunctionProto. The function is not listed in the model.
+absl::StatusOr<Function*> ReadFunction(Source& source, std::string_view message);
+
+}  // namespace onnxfold

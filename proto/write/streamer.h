@@ -1,0 +1,43 @@
+// Fills in the holes of encoded files as it writes them, so that only a few weights are ever in memory.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "absl/container/flat_hash_set.h"
+#include "proto/model_io.h"
+#include "proto/write/encoder.h"
+#include "proto/write/temporary_file.h"
+
+namespace onnxfold {
+
+class Streamer {
+ public:
+  // `total` is the size of all that it will be given, for the reports of progress.
+  Streamer(const SaveOptions& options, int64_t total) : options_(options), total_(total) {}
+
+  absl::Status Write(const Encoded& encoded, TemporaryFile& file);
+  absl::StatusOr<std::string> ToBytes(const Encoded& encoded);
+
+ private:
+  absl::Status Run(const Encoded& encoded);
+  absl::Status Put(std::string_view bytes);
+  absl::Status Put(const FileRange& range);
+  absl::Status Flush();
+  absl::Status Advance(int64_t bytes);
+
+  const SaveOptions& options_;
+  int64_t total_;
+  int64_t written_ = 0;
+  TemporaryFile* file_ = nullptr;  // Without one, everything stays in `buffer_`.
+  std::string buffer_;
+  // The files that small ranges were read from, and how much since their pages were last given back.
+  absl::flat_hash_set<const MappedFile*> touched_;
+  int64_t touched_bytes_ = 0;
+};
+
+// With every hole filled.
+absl::StatusOr<std::string> Flatten(const Encoded& encoded, const SaveOptions& options = {});
+
+}  // namespace onnxfold

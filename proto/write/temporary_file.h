@@ -1,0 +1,47 @@
+// A file that is being written, and that is removed unless it is given its final name.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "ir/mapped_file.h"
+
+namespace onnxfold {
+
+class TemporaryFile {
+ public:
+  // Beside `target`, and with its permissions if it exists.
+  static absl::StatusOr<std::unique_ptr<TemporaryFile>> Create(const std::filesystem::path& target);
+
+  TemporaryFile(const TemporaryFile&) = delete;
+  TemporaryFile& operator=(const TemporaryFile&) = delete;
+  ~TemporaryFile();
+
+  const std::filesystem::path& path() const { return path_; }
+
+  absl::Status Append(std::string_view bytes);
+  // Where the system can, the bytes do not pass through this process.
+  absl::Status Append(const MappedFile& source, int64_t offset, int64_t length);
+  // `durably` waits for the disk, as it must before the file replaces another.
+  absl::Status Close(bool durably);
+  absl::Status RenameToTarget();
+  // While it is kept, the file outlives this object.
+  void set_kept(bool kept) { kept_ = kept; }
+
+ private:
+  explicit TemporaryFile(std::filesystem::path target) : target_(std::move(target)) {}
+  absl::Status Failure() const;
+
+  std::filesystem::path target_;
+  std::filesystem::path path_;
+  int descriptor_ = -1;
+  bool kept_ = true;
+};
+
+// Makes the renames so far reach the disk before any that follow.
+absl::Status SyncFolder(const std::filesystem::path& folder);
+
+}  // namespace onnxfold
