@@ -5,6 +5,7 @@
 #include <span>
 #include <string_view>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "ir/arena.h"
 #include "ir/expr.h"
@@ -14,7 +15,7 @@ namespace onnxfold {
 class ExprPool;
 
 // A canonical expression is a sum of coefficients times products of atoms, each sorted by `id`.
-// Every kind but kSum and kProduct is an atom.
+// Every kind but kSum and kProduct is an atom. kMin, kMax and kBroadcast have two operands.
 enum class ExprKind : uint8_t {
   kSymbol,
   kIndex,   // The position along the axis `constant`, counted from the last, whose length is the operand.
@@ -29,6 +30,13 @@ enum class ExprKind : uint8_t {
   kSelect,
   kIsNonNegative,
   kIsZero,
+};
+
+// The `constant` of a kOpaque node.
+enum OpaqueRole : uint8_t {
+  kTooLarge,
+  kDataAsSize,  // The operand is a leaf that has data, and this is the same number without that mark.
+  kQuotient,    // The operand is x / k, and x has been replaced by a multiple of this.
 };
 
 struct Term {
@@ -62,6 +70,7 @@ struct ExprNode {
 
   mutable Interval assumed;
   mutable Expr replacement;  // Unknown, or what it is assumed to equal.
+  mutable Expr as_size;      // If it has data: its form under AsDim, once that was asked for.
   // Caches, good for one epoch of the pool.
   mutable Interval range;
   mutable Expr resolved;
@@ -97,11 +106,18 @@ class ExprPool {
   int scope() const { return scope_; }
   void set_scope(int scope) { scope_ = scope; }
 
-  // For the operations in expr.h, which pass operands that are already canonical.
+  // For ir/algebra, which passes operands that are already canonical.
   Expr Intern(ExprKind kind, int64_t constant, std::span<const Term> terms);
-  Expr Opaque(Expr e);
+  const ExprNode* Find(ExprKind kind, int64_t constant, std::span<const Term> terms) const;
+  Expr Opaque(Expr e, OpaqueRole role = kTooLarge);
+  // Sums that are assumed not to be negative, and have a term in `factor`.
+  std::span<const Expr> RelationsOf(const ExprNode& factor) const;
+  bool has_relations() const { return !relations_.empty(); }
 
  private:
+  friend class Assumer;
+  friend Expr Resolve(Expr e);
+
   struct NodeHash {
     size_t operator()(const ExprNode* node) const { return node->hash; }
   };
@@ -110,15 +126,11 @@ class ExprPool {
   };
 
   ExprNode* NewSymbol(Interval range);
-  const ExprNode* Find(ExprKind kind, int64_t constant, std::span<const Term> terms);
-  bool AssumeWithin(Expr e, Interval bounds, int depth);
-  bool NarrowOperands(const ExprNode& node, Interval bounds, int depth);
-  bool SolveForAtom(Expr zero);
-  bool SolveDivisibility(Expr zero);
-  void Replace(const ExprNode& atom, Expr value);
 
   Arena arena_;
   absl::flat_hash_set<const ExprNode*, NodeHash, NodeEqual> nodes_;
+  absl::flat_hash_map<const ExprNode*, absl::InlinedVector<Expr, 2>> relations_;
+  int resolve_depth_ = 0;
   uint32_t next_id_ = 1;
   uint32_t epoch_ = 1;
   int scope_ = 0;
