@@ -1,0 +1,178 @@
+#include "passes/rules/absorb/layer.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "ir/text.h"
+#include "passes/rules/support.h"
+
+namespace onnxfold {
+namespace {
+
+// Bounds the lists of one number for each channel.
+constexpr int64_t kMostChannels = int64_t{1} << 20;
+
+double ForChannel(const std::vector<double>& values, size_t channel, double otherwise) {
+  return values.empty() ? otherwise : values[values.size() == 1 ? 0 : channel];
+}
+
+// The MatMul and the constant of an Add that is that MatMul's bias.
+std::pair<const Node*, Value*> BiasedMatMul(const Node& add) {
+  if (!add.Is("Add")) return {};
+  for (const auto& [product, bias] : EitherOrder(add)) {
+    const Node* matmul = PrivateProducerOf(product, "MatMul");
+    if (matmul != nullptr && bias != nullptr && bias->is_constant() && SameShape(product, add.output()))
+      return {matmul, bias};
+  }
+  return {};
+}
+
+// How to multiply a weight by channel: viewed as `view`, by factors of the shape `factors`.
+struct WeightChannels {
+  Ints view;
+  Ints factors;
+};
+
+std::optional<WeightChannels> ChannelsOfWeight(const Node& layer, const Tensor& weight, int64_t channels) {
+  const std::span<const int64_t> dims = weight.dims();
+  if (weight.count() == 0 || dims.empty()) return std::nullopt;
+  if (layer.Is("ConvTranspose")) {
+    // The weight is [inputs, channels / groups, ...], and each group has its own run of inputs.
+    const int64_t groups = IntOf(layer, "group", 1);
+    if (dims.size() < 3 || groups < 1 || dims[0] % groups != 0 || dims[1] * groups != channels)
+      return std::nullopt;
+    return WeightChannels{{groups, dims[0] / groups, dims[1], weight.count() / (dims[0] * dims[1])},
+                          {groups, 1, dims[1], 1}};
+  }
+  const bool last = IsAnyOf(layer, {"MatMul", "LayerNormalization", "RMSNormalization"}) ||
+                    (layer.Is("Gemm") && IntOf(layer, "transB", 0) == 0);
+  if ((last ? dims.back() : dims.front()) != channels) return std::nullopt;
+  const int64_t rest = weight.count() / channels;
+  return last ? WeightChannels{{rest, channels}, {channels}}
+              : WeightChannels{{channels, rest}, {channels, 1}};
+}
+
+// float16 has so little range that the products have to be looked at.
+bool FitsHalf(std::span<const double> values, double least) {
+  const double largest = LargestMagnitude(values);
+  return largest <= 65504 && largest >= least;
+}
+
+Tensor ScaledWeight(Rewriter& rewriter, const Node& layer, const std::vector<double>& scale,
+                    int64_t channels) {
+  Value* value = layer.input(1);
+  if (!value->is_constant()) return {};
+  const Tensor& weight = value->fact.constant;
+  const std::optional<WeightChannels> layout = ChannelsOfWeight(layer, weight, channels);
+  if (!layout || !rewriter.MayStore(weight.file_bytes(), {value})) return {};
+  std::vector<double> factors(channels);
+  for (size_t i = 0; i < factors.size(); ++i) factors[i] = ForChannel(scale, i, 1);
+
+  Evaluator& evaluator = rewriter.evaluator();
+  const auto cast = [&](const Tensor& tensor, DType type) {
+    if (!tensor || tensor.dtype() == type) return tensor;
+    return evaluator.Compute("Cast", std::array{tensor},
+                             std::array{IntAttribute("to", static_cast<int64_t>(type))});
+  };
+  const bool half = weight.dtype() == DType::kFloat16;
+  const Tensor wide = cast(weight.Reshaped(layout->view), half ? DType::kFloat : weight.dtype());
+  if (!wide) return {};
+  const Tensor product =
+      cast(evaluator.Compute("Mul", std::array{wide, RealTensor(wide.dtype(), layout->factors, factors)}),
+           weight.dtype());
+  if (!product || (half && !FitsHalf(ReadReals(product), 0x1p-8))) return {};
+  return product.Reshaped(weight.dims());
+}
+
+// `gain` * `bias` * scale + shift, for a bias that may be null.
+Tensor ShiftedBias(const Value* bias, double gain, const Affine& affine, int64_t channels, DType type) {
+  std::vector<double> old;
+  if (bias != nullptr) {
+    const Tensor& tensor = bias->fact.constant;
+    if (!bias->is_constant() || !IsFloat(tensor.dtype())) return {};
+    if (tensor.count() != 1 && (tensor.count() != channels || tensor.dims().back() != channels)) return {};
+    old = ReadReals(tensor);
+    type = tensor.dtype();
+  }
+  std::vector<double> values(channels);
+  for (size_t i = 0; i < values.size(); ++i) {
+    values[i] =
+        gain * ForChannel(old, i, 0) * ForChannel(affine.scale, i, 1) + ForChannel(affine.shift, i, 0);
+  }
+  if (type == DType::kFloat16 ? !FitsHalf(values, 0) : LargestMagnitude(values) > 0x1p100) return {};
+  return RealTensor(type, std::array{channels}, values);
+}
+
+// Its numbers are not the old one's, so neither is its name.
+Value* NewWeight(Rewriter& rewriter, const Value* old, Tensor tensor) {
+  constexpr std::string_view kSuffix = "_fused";
+  const std::string_view name = old != nullptr ? old->name : "";
+  return rewriter.Constant(std::move(tensor), name.empty() || name.ends_with(kSuffix)
+                                                  ? name
+                                                  : rewriter.model().arena.Save(Cat(name, kSuffix)));
+}
+
+}  // namespace
+
+std::optional<int> ChannelAxisOf(const Node& layer) {
+  const Value* result = layer.output();
+  if (layer.outputs().size() != 1 || layer.input(0) == nullptr || layer.input(1) == nullptr ||
+      !result->fact.has_shape())
+    return std::nullopt;
+  const DType type = result->fact.dtype;
+  if (!IsCommonFloat(type) && type != DType::kDouble) return std::nullopt;
+  if (const Node* matmul = BiasedMatMul(layer).first) return ChannelAxisOf(*matmul);
+  if (!IsFloat(layer.input(1)->fact.dtype) || IsDequantized(layer.input(0)) || IsDequantized(layer.input(1)))
+    return std::nullopt;
+
+  const int rank = result->fact.rank();
+  int axis = -1;
+  if (IsAnyOf(layer, {"Conv", "ConvTranspose", "Gemm", "InstanceNormalization"}) ||
+      (layer.Is("BatchNormalization") && IntOf(layer, "spatial", 1) == 1)) {
+    axis = 1;
+  } else if ((layer.Is("MatMul") && HasRank(layer.input(1), 2)) ||
+             (IsAnyOf(layer, {"LayerNormalization", "RMSNormalization"}) && HasRank(layer.input(1), 1) &&
+              AxisIn(IntOf(layer, "axis", -1), rank) == rank - 1)) {
+    axis = rank - 1;
+  }
+  if (axis < 0 || axis >= rank) return std::nullopt;
+  const Expr channels = result->fact.dims[axis];
+  if (!channels.is_constant() || channels.value() < 1 || channels.value() > kMostChannels)
+    return std::nullopt;
+  return axis;
+}
+
+Value* EmitLayerWithAffine(Rewriter& rewriter, const Node& layer, const Affine& affine) {
+  const auto [matmul, added] = BiasedMatMul(layer);
+  const Node& weighted = matmul != nullptr ? *matmul : layer;
+  const Value* old_bias = matmul != nullptr ? added : layer.input(2);
+  const Fact& result = layer.output()->fact;
+  const int64_t channels = result.dims[*ChannelAxisOf(layer)].value();
+  if (!affine.shift.empty() && IsAnyOf(layer, {"MatMul", "RMSNormalization"})) return nullptr;
+  if (LargestMagnitude(affine.scale) > 0x1p40) return nullptr;
+
+  Tensor bias;
+  if (old_bias != nullptr || !affine.shift.empty()) {
+    bias = ShiftedBias(old_bias, FloatOf(layer, "beta", 1), affine, channels, weighted.input(1)->fact.dtype);
+    if (!bias) return nullptr;
+  }
+  std::vector<Value*> inputs(weighted.inputs().begin(), weighted.inputs().end());
+  if (!affine.scale.empty()) {
+    Tensor weight = ScaledWeight(rewriter, weighted, affine.scale, channels);
+    if (!weight) return nullptr;
+    inputs[1] = NewWeight(rewriter, inputs[1], std::move(weight));
+  }
+  if (!bias) return EmitLike(rewriter, layer, inputs)->output();
+
+  Value* new_bias = NewWeight(rewriter, old_bias, std::move(bias));
+  if (matmul != nullptr) {
+    Value* product = affine.scale.empty() ? matmul->output() : EmitLike(rewriter, *matmul, inputs)->output();
+    return EmitLike(rewriter, layer, {product, new_bias})->output();
+  }
+  inputs.resize(std::max<size_t>(inputs.size(), 3));
+  inputs[2] = new_bias;
+  if (layer.attribute("beta") == nullptr) return EmitLike(rewriter, layer, inputs)->output();
+  return EmitLike(rewriter, layer, inputs, {FloatAttribute("beta", 1)})->output();
+}
+
+}  // namespace onnxfold

@@ -1,0 +1,24 @@
+// Nodes with constant weights that can take over a scale and a shift of their result.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "passes/rewriter.h"
+
+namespace onnxfold {
+
+// y = x * scale + shift. Each list is empty for no change, or has one number, or one for each channel.
+struct Affine {
+  std::vector<double> scale;
+  std::vector<double> shift;
+};
+
+// The axis of the node's result that has a weight and a bias for each position, if the node is a Conv,
+// ConvTranspose, Gemm, MatMul with or without a bias, or a normalisation. Its length is a number.
+std::optional<int> ChannelAxisOf(const Node& layer);
+
+// The layer's result with `affine` applied, from new weights. Null if they cannot or may not be made.
+Value* EmitLayerWithAffine(Rewriter& rewriter, const Node& layer, const Affine& affine);
+
+}  // namespace onnxfold

@@ -1,0 +1,110 @@
+// A Pad, taken into the padding of the op after it.
+#include <algorithm>
+#include <cmath>
+
+#include "passes/rules/arithmetic/clamp.h"
+#include "passes/rules/operands.h"
+#include "passes/rules/rules.h"
+#include "passes/rules/support.h"
+
+namespace onnxfold {
+namespace {
+
+bool AreModestPads(std::span<const int64_t> pads) {
+  return std::ranges::all_of(pads, [](int64_t amount) { return amount >= 0 && amount < (int64_t{1} << 30); });
+}
+
+// The window op's own `pads`, with those of `pad` added.
+std::optional<Ints> CombinedPads(const Node& pad, const Node& window) {
+  const std::optional<Ints> outer = PadsOf(pad);
+  const std::string_view automatic = StringOf(window, "auto_pad", "NOTSET");
+  if (!outer || outer->size() < 6 || !AreModestPads(*outer) ||
+      (automatic != "NOTSET" && automatic != "VALID"))
+    return std::nullopt;
+  const size_t rank = outer->size() / 2;
+  const size_t spatial = rank - 2;
+  if ((*outer)[0] + (*outer)[1] + (*outer)[rank] + (*outer)[rank + 1] != 0) return std::nullopt;
+  Ints pads = *IntsOf(window, "pads");
+  if (automatic == "VALID" && !pads.empty()) return std::nullopt;
+  if (pads.empty()) pads.resize(2 * spatial, 0);
+  if (pads.size() != 2 * spatial || !AreModestPads(pads)) return std::nullopt;
+  for (size_t i = 0; i < spatial; ++i) {
+    pads[i] += (*outer)[2 + i];
+    pads[spatial + i] += (*outer)[rank + 2 + i];
+  }
+  return pads;
+}
+
+// Runtimes want each window of a pool to hold an element of the input.
+bool PoolAccepts(const Node& pool, const Fact& input, std::span<const int64_t> pads) {
+  const Ints kernel = *IntsOf(pool, "kernel_shape");
+  const Ints dilations = *IntsOf(pool, "dilations");
+  if (pool.outputs().size() != 1 || IntOf(pool, "ceil_mode", 0) != 0 || 2 * kernel.size() != pads.size() ||
+      std::ranges::count(dilations, 1) != std::ssize(dilations)) {
+    return false;
+  }
+  for (size_t i = 0; i < kernel.size(); ++i) {
+    if (std::max(pads[i], pads[kernel.size() + i]) >= kernel[i] || !ProvenLe(1, input.dims[2 + i]))
+      return false;
+  }
+  return true;
+}
+
+bool IsNeverBelow(const Value* value, double bound) {
+  const std::optional<Clamp> clamp = ClampOf(AnyProducerOf(value));
+  return bound == -INFINITY || (clamp && clamp->lo >= bound);
+}
+
+// Sound: Conv pads with zeros, AveragePool does when it counts its padding, and a fill that is no
+// greater than any element never wins a MaxPool.
+bool AbsorbPad(Rewriter& rewriter, Node& node) {
+  const Node* pad = ProducerOf(node.input(0), "Pad");
+  const std::optional<Ints> pads = pad != nullptr ? CombinedPads(*pad, node) : std::nullopt;
+  const std::optional<double> fill = pads ? FillOf(*pad) : std::nullopt;
+  if (!fill || IsDequantized(pad->input(0))) return false;
+  Value* source = pad->input(0);
+  if (node.Is("MaxPool") ? !IsNeverBelow(source, *fill) : *fill != 0) return false;
+  if (!node.Is("Conv") && !PoolAccepts(node, source->fact, *pads)) return false;
+  if (node.Is("AveragePool")) {
+    const Ints own = *IntsOf(node, "pads");
+    if (IntOf(node, "count_include_pad", 0) == 0 && std::ranges::count(own, 0) != std::ssize(own))
+      return false;
+    rewriter.SetAttribute(node, IntAttribute("count_include_pad", 1));
+  }
+  if (node.attribute("auto_pad") != nullptr) rewriter.RemoveAttribute(node, "auto_pad");
+  rewriter.SetAttribute(node, IntsAttribute("pads", *pads));
+  rewriter.SetInput(node, 0, source);
+  return true;
+}
+
+// Sound: two borders of one number are one wider border.
+bool MergePads(Rewriter& rewriter, Node& node) {
+  const Node* inner = PrivateProducerOf(node.input(0), "Pad");
+  if (inner == nullptr) return false;
+  const std::optional<Ints> first = PadsOf(*inner);
+  std::optional<Ints> pads = PadsOf(node);
+  if (!first || !pads || first->size() != pads->size() || !AreModestPads(*first) || !AreModestPads(*pads))
+    return false;
+  const std::optional<double> fill = FillOf(node);
+  if (!fill || fill != FillOf(*inner) || std::signbit(*fill) != std::signbit(*FillOf(*inner))) return false;
+  for (size_t i = 0; i < pads->size(); ++i) (*pads)[i] += (*first)[i];
+  return ReplaceResult(rewriter, node, EmitPadLike(rewriter, node, inner->input(0), *pads));
+}
+
+}  // namespace
+
+void AddPadRules(Pipeline& pipeline) {
+  AddDataRule(
+      pipeline,
+      {.name = "absorb-pad",
+       .summary = "Takes a Pad into the padding of a Conv, or of a pool where that is the same",
+       .roots = {"Conv", "AveragePool", "MaxPool"},
+       .apply = AbsorbPad,
+       .rounds = true});  // Runtimes choose their loop, and so their order of summing, by the padding.
+  AddDataRule(pipeline, {.name = "merge-pads",
+                         .summary = "Merges consecutive Pads that fill with the same number",
+                         .roots = {"Pad"},
+                         .apply = MergePads});
+}
+
+}  // namespace onnxfold

@@ -1,0 +1,79 @@
+#include "passes/rules/arithmetic/clamp.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "passes/rules/rules.h"
+#include "passes/rules/support.h"
+
+namespace onnxfold {
+namespace {
+
+// A bound that Clip is not given is the largest finite number, and not infinity.
+std::optional<double> ClipBound(const Node& clip, std::string_view name, size_t input, float sign) {
+  if (clip.input(input) != nullptr) return ScalarOf(clip.input(input));
+  const bool half = clip.input(0)->fact.dtype == DType::kFloat16;
+  return FloatOf(clip, name, sign * (half ? 65504 : std::numeric_limits<float>::max()));
+}
+
+std::optional<Clamp> UncheckedClampOf(const Node& node) {
+  if (node.Is("Relu")) return Clamp{node.input(0), 0, INFINITY};
+  if (node.Is("Clip")) {
+    const std::optional<double> lo = ClipBound(node, "min", 1, -1);
+    const std::optional<double> hi = ClipBound(node, "max", 2, 1);
+    return lo && hi ? std::optional(Clamp{node.input(0), *lo, *hi}) : std::nullopt;
+  }
+  if (!IsAnyOf(node, {"Min", "Max"}) || node.inputs().size() != 2 || node.input(1) == nullptr)
+    return std::nullopt;
+  for (size_t i = 0; i < 2; ++i) {
+    const std::optional<double> bound = ScalarOf(node.input(1 - i));
+    if (!bound || !HasShapeOfOperand(node, i)) continue;
+    return node.Is("Max") ? Clamp{node.input(i), *bound, INFINITY} : Clamp{node.input(i), -INFINITY, *bound};
+  }
+  return std::nullopt;
+}
+
+Value* EmitClamp(Rewriter& rewriter, const Clamp& clamp) {
+  if (clamp.lo == 0 && clamp.hi == INFINITY) return rewriter.Emit("Relu", {clamp.input});
+  if (rewriter.opset() < 11) {
+    return rewriter.Emit("Clip", {clamp.input},
+                         {FloatAttribute("min", static_cast<float>(clamp.lo)),
+                          FloatAttribute("max", static_cast<float>(clamp.hi))});
+  }
+  const auto bound = [&](double value) {
+    return rewriter.Constant(RealTensor(clamp.input->fact.dtype, {}, std::array{value}));
+  };
+  return rewriter.Emit("Clip", {clamp.input, bound(clamp.lo), bound(clamp.hi)});
+}
+
+// Sound: a clamp is monotonic, so the second one maps the first one's bounds to the new ones.
+bool MergeClamps(Rewriter& rewriter, Node& node) {
+  const std::optional<Clamp> second = ClampOf(&node);
+  const std::optional<Clamp> first = second ? ClampOf(AnyProducerOf(second->input)) : std::nullopt;
+  if (!first) return false;
+  if (first->lo >= second->lo && first->hi <= second->hi) return ReplaceResult(rewriter, node, second->input);
+  if (!HasOneUse(second->input)) return false;
+  const Clamp merged = {first->input, std::clamp(first->lo, second->lo, second->hi),
+                        std::clamp(first->hi, second->lo, second->hi)};
+  return ReplaceResult(rewriter, node, NamedAfter(node, EmitClamp(rewriter, merged)));
+}
+
+}  // namespace
+
+std::optional<Clamp> ClampOf(const Node* node) {
+  if (node == nullptr || node->input(0) == nullptr || !IsCommonFloat(node->input(0)->fact.dtype))
+    return std::nullopt;
+  const std::optional<Clamp> clamp = UncheckedClampOf(*node);
+  return clamp && clamp->lo <= clamp->hi ? clamp : std::nullopt;
+}
+
+void AddClampRules(Pipeline& pipeline) {
+  AddDataRule(pipeline, {.name = "merge-clamps",
+                         .summary = "Merges nested Relu, Clip, Min and Max with constant bounds",
+                         .roots = {"Relu", "Clip", "Min", "Max"},
+                         .apply = MergeClamps,
+                         .rounds = true});  // They differ in which zero they give.
+}
+
+}  // namespace onnxfold

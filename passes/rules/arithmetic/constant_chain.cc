@@ -1,0 +1,94 @@
+// Two steps in a row that each add, or each multiply by, a constant.
+#include <algorithm>
+#include <cmath>
+
+#include "passes/rules/rules.h"
+#include "passes/rules/support.h"
+
+namespace onnxfold {
+namespace {
+
+// The constants are read in full, so weights are left alone.
+constexpr int64_t kLargestChainConstant = int64_t{1} << 20;
+
+// `operand` with `constant` added, subtracted, multiplied or divided.
+struct ConstantStep {
+  Value* operand;
+  Value* constant;
+  bool inverted;  // Sub or Div.
+};
+
+std::optional<ConstantStep> ConstantStepOf(const Node* node, bool additive) {
+  if (node == nullptr || node->input(0) == nullptr || node->input(1) == nullptr) return std::nullopt;
+  const bool inverted = node->Is(additive ? "Sub" : "Div");
+  if (!inverted && !node->Is(additive ? "Add" : "Mul")) return std::nullopt;
+  for (const auto& [operand, constant] : EitherOrder(*node)) {
+    if (constant->is_constant() && constant->fact.constant.count() <= kLargestChainConstant) {
+      return ConstantStep{operand, constant, inverted};
+    }
+    if (inverted) break;
+  }
+  return std::nullopt;
+}
+
+// Far apart, the constants are there for their rounding: a small one after a large one guards against 0,
+// as in (x - 1) + 1e-10, and two large ones that cancel round x to a whole number.
+bool AddendsAreAlike(const Tensor& first, const Tensor& second, const Tensor& sum) {
+  const double earlier = LargestMagnitude(ReadReals(first));
+  const double total = LargestMagnitude(ReadReals(sum));
+  return std::isfinite(total) && earlier <= 256 * LargestMagnitude(ReadReals(second)) &&
+         earlier <= 16 * std::max(total, 1.0);
+}
+
+// Extreme factors may overflow or underflow in one order and not in the other.
+bool IsModerate(const Tensor& factor) {
+  return std::ranges::all_of(ReadReals(factor), [](double value) {
+    return std::abs(value) >= 0x1p-24 && std::abs(value) <= 0x1p24;
+  });
+}
+
+// Sound: both ops are associative, for integers exactly and for floats up to rounding.
+bool MergeConstantSteps(Rewriter& rewriter, Node& node) {
+  const bool additive = IsAnyOf(node, {"Add", "Sub"});
+  const std::optional<ConstantStep> second = ConstantStepOf(&node, additive);
+  if (!second || !HasOneUse(second->operand)) return false;
+  const std::optional<ConstantStep> first = ConstantStepOf(AnyProducerOf(second->operand), additive);
+  if (!first) return false;
+  const DType type = second->constant->fact.dtype;
+  const bool real = type == DType::kFloat || type == DType::kDouble;
+  if (real ? rewriter.exact() || FeedsStep(node.output())
+           : !IsInteger(type) || (!additive && (first->inverted || second->inverted))) {
+    return false;
+  }
+  const std::array constants = {first->constant->fact.constant, second->constant->fact.constant};
+  if (!BroadcastsInto(first->constant->fact.dims, second->constant->fact.dims) &&
+      !BroadcastsInto(second->constant->fact.dims, first->constant->fact.dims)) {
+    return false;
+  }
+  if (!rewriter.MayStore(std::max(constants[0].file_bytes(), constants[1].file_bytes()),
+                         {first->constant, second->constant}))
+    return false;
+
+  const std::string_view forward = additive ? "Add" : "Mul";
+  const std::string_view backward = additive ? "Sub" : "Div";
+  const Tensor merged =
+      rewriter.evaluator().Compute(first->inverted == second->inverted ? forward : backward, constants);
+  if (!merged) return false;
+  if (real && !(additive ? AddendsAreAlike(constants[0], constants[1], merged)
+                         : std::ranges::all_of(constants, IsModerate)))
+    return false;
+  Value* result =
+      rewriter.Emit(first->inverted ? backward : forward, {first->operand, rewriter.Constant(merged)});
+  return ReplaceResult(rewriter, node, NamedAfter(node, result));
+}
+
+}  // namespace
+
+void AddConstantChainRules(Pipeline& pipeline) {
+  AddDataRule(pipeline, {.name = "merge-constant-steps",
+                         .summary = "Merges two additions, or two multiplications, of constants",
+                         .roots = {"Add", "Sub", "Mul", "Div"},
+                         .apply = MergeConstantSteps});
+}
+
+}  // namespace onnxfold

@@ -1,0 +1,63 @@
+// Dropout at inference, and optional inputs and outputs that do nothing.
+#include <cmath>
+
+#include "passes/rules/rules.h"
+#include "passes/rules/support.h"
+
+namespace onnxfold {
+namespace {
+
+bool IsUnused(const Value* value) { return value->uses.empty() && !value->pinned; }
+
+// Sound: outside training, Dropout copies its input.
+bool RemoveDropout(Rewriter& rewriter, Node& node) {
+  if (node.input(2) != nullptr && UniformNumber(node.input(2)) != 0.0) return false;
+  if (node.output() == nullptr || node.output()->uses.empty()) return false;
+  return ReplaceResult(rewriter, node, node.input(0));
+}
+
+// Sound: these ops compute their other outputs in the same way without it.
+bool DropUnusedOutputs(Rewriter& rewriter, Node& node) {
+  bool dropped = false;
+  // Output 0 stays even where it is optional: some importers look for it.
+  for (size_t i = node.outputs().size(); i-- > 1;) {
+    if (node.output(i) == nullptr || !IsUnused(node.output(i))) continue;
+    // ONNX Runtime has another MaxPool loop for when there are no indices, which treats NaN differently.
+    if (node.Is("MaxPool") && rewriter.exact()) continue;
+    rewriter.DropOutput(node, i);
+    dropped = true;
+  }
+  return dropped;
+}
+
+// Sound: an initial state that is left out is zero.
+bool DropZeroState(Rewriter& rewriter, Node& node) {
+  bool dropped = false;
+  for (const size_t i : {6, 5}) {
+    const Value* state = node.input(i);
+    const std::optional<double> number = state != nullptr ? UniformNumber(state) : std::nullopt;
+    if (number != 0.0 || std::signbit(*number)) continue;
+    rewriter.SetInput(node, i, nullptr);
+    dropped = true;
+  }
+  return dropped;
+}
+
+}  // namespace
+
+void AddOptionalRules(Pipeline& pipeline) {
+  AddDataRule(pipeline, {.name = "remove-dropout",
+                         .summary = "Removes a Dropout that is not in training mode",
+                         .roots = {"Dropout"},
+                         .apply = RemoveDropout});
+  AddDataRule(pipeline, {.name = "drop-unused-outputs",
+                         .summary = "Leaves out optional outputs that nothing reads",
+                         .roots = {"MaxPool", "LayerNormalization", "LSTM", "GRU", "RNN", "Dropout"},
+                         .apply = DropUnusedOutputs});
+  AddDataRule(pipeline, {.name = "drop-zero-state",
+                         .summary = "Leaves out a recurrent op's initial state if it is all zeros",
+                         .roots = {"LSTM", "GRU", "RNN"},
+                         .apply = DropZeroState});
+}
+
+}  // namespace onnxfold

@@ -1,0 +1,297 @@
+// Moves Transposes, Reshapes and Expands across the elementwise ops between them.
+#include <algorithm>
+
+#include "passes/rules/layout/arrangement.h"
+#include "passes/rules/layout/region.h"
+#include "passes/rules/operands.h"
+#include "passes/rules/rules.h"
+#include "passes/rules/support.h"
+
+namespace onnxfold {
+namespace {
+
+bool HasFewKnownOperands(const Node& node) {
+  const std::span<Value* const> operands = DataInputsOf(node);
+  return !operands.empty() && operands.size() <= kFewUses && node.output() != nullptr &&
+         node.output()->fact.has_shape() && !IsShapeArithmetic(node.output()) &&
+         std::ranges::all_of(operands, [](const Value* operand) {
+           return operand != nullptr && operand->fact.has_shape() && !IsDequantized(operand);
+         });
+}
+
+bool IsMovableElementwise(const Rewriter& rewriter, const Node& node) {
+  return IsElementwise(rewriter, node) && HasFewKnownOperands(node);
+}
+
+bool CommutesWithTranspose(const Rewriter& rewriter, const Node& node, int rank) {
+  if (!HasFewKnownOperands(node) || !HasRank(node.output(), rank)) return false;
+  if (node.Is("Concat")) return AxisIn(IntOf(node, "axis", rank), rank).has_value();
+  if (node.Is("Slice")) return RangesOf(node).has_value();
+  if (node.Is("Pad")) return PadsOf(node).has_value();
+  return IsElementwise(rewriter, node);
+}
+
+// The node, on operands that are transposed by `perm`.
+Value* EmitTransposed(Rewriter& rewriter, const Node& node, std::span<Value* const> operands,
+                      const Ints& perm) {
+  const Ints new_axis = Inverse(perm);
+  const int rank = static_cast<int>(perm.size());
+  if (node.Is("Concat")) {
+    const int64_t axis = new_axis[*AxisIn(IntOf(node, "axis", 0), rank)];
+    return EmitLike(rewriter, node, operands, {IntAttribute("axis", axis)})->output();
+  }
+  if (node.Is("Slice")) {
+    std::vector<AxisRange> ranges = *RangesOf(node);
+    for (AxisRange& range : ranges) range.axis = new_axis[range.axis];
+    return NamedAfter(node, EmitRanges(rewriter, operands[0], ranges));
+  }
+  if (node.Is("Pad")) {
+    const Ints pads = *PadsOf(node);
+    Ints moved(pads.size());
+    for (int axis = 0; axis < rank; ++axis) {
+      moved[axis] = pads[perm[axis]];
+      moved[axis + rank] = pads[perm[axis] + rank];
+    }
+    return EmitPadLike(rewriter, node, operands[0], moved);
+  }
+  return EmitLike(rewriter, node, operands)->output();
+}
+
+// How a leaf comes by its transposed form: as Transpose(source, perm), which adds `cost` nodes.
+struct TransposedLeaf {
+  Value* source;
+  Ints perm;
+  int cost;
+};
+
+std::optional<TransposedLeaf> PlanTransposedLeaf(const Rewriter& rewriter, const Region::Leaf& leaf,
+                                                 const Ints& perm) {
+  Value* value = leaf.value;
+  if (HasOneElement(value)) return TransposedLeaf{value, {}, 0};
+  if (value->is_constant()) {
+    if (!rewriter.MayStore(value->fact.constant.file_bytes(), {value})) return std::nullopt;
+    return TransposedLeaf{value, perm, 0};
+  }
+  if (!HasRank(value, static_cast<int>(perm.size()))) return std::nullopt;
+  const Node* inner = ProducerOf(value, "Transpose");
+  const std::optional<Ints> first = inner != nullptr ? PermutationOf(*inner) : std::nullopt;
+  if (!first) return TransposedLeaf{value, perm, 1};
+  if (IsDequantized(inner->input(0))) return std::nullopt;
+  Ints composed;
+  for (const int64_t axis : perm) composed.push_back((*first)[axis]);
+  const int cost = (std::ranges::is_sorted(composed) ? 0 : 1) - (leaf.dies ? 1 : 0);
+  return TransposedLeaf{inner->input(0), composed, cost};
+}
+
+Value* EmitTransposedLeaf(Rewriter& rewriter, const TransposedLeaf& leaf) {
+  if (std::ranges::is_sorted(leaf.perm)) return leaf.source;
+  const Attribute perm = IntsAttribute("perm", leaf.perm);
+  Value* operand = leaf.source;
+  if (operand->is_constant()) {
+    const Ints dims = *ToInts(WithRank(operand->fact.dims, static_cast<int>(leaf.perm.size())));
+    const std::array inputs = {operand->fact.constant.Reshaped(dims)};
+    if (Tensor moved = rewriter.evaluator().Compute("Transpose", inputs, std::array{perm})) {
+      return rewriter.Constant(std::move(moved));
+    }
+    return nullptr;
+  }
+  return rewriter.Emit("Transpose", {operand}, {perm});
+}
+
+// Transpose(root's result, perm), built without transposing that result, if it adds fewer than `budget`
+// nodes to the graph. Null otherwise.
+Value* TransposeRegion(Rewriter& rewriter, Node& root, const Ints& perm, int budget) {
+  const auto admits = [&](const Node& node) {
+    return CommutesWithTranspose(rewriter, node, static_cast<int>(perm.size()));
+  };
+  if (!admits(root)) return nullptr;
+  Region region(root);
+  do {
+    std::vector<TransposedLeaf> plans;
+    int cost = 0;
+    for (const Region::Leaf& leaf : region.leaves()) {
+      std::optional<TransposedLeaf> plan = PlanTransposedLeaf(rewriter, leaf, perm);
+      if (!plan) return nullptr;
+      cost += plan->cost;
+      plans.push_back(std::move(*plan));
+    }
+    if (cost >= budget) continue;
+    std::vector<Value*> values;
+    for (const TransposedLeaf& plan : plans) {
+      if (values.emplace_back(EmitTransposedLeaf(rewriter, plan)) == nullptr) return nullptr;
+    }
+    return region.Rebuild(values, [&](const Node& node, std::span<Value* const> operands) {
+      return EmitTransposed(rewriter, node, operands, perm);
+    });
+  } while (region.Grow(admits));
+  return nullptr;
+}
+
+// Sound: these ops treat all axes alike, or name the axes that they treat differently.
+bool HoistTranspose(Rewriter& rewriter, Node& node) {
+  const std::optional<Ints> perm = PermutationOf(node);
+  Node* producer = HasOneUse(node.input(0)) ? AnyProducerOf(node.input(0)) : nullptr;
+  if (!perm || producer == nullptr || FeedsQuantize(node.output())) return false;
+  Value* value = TransposeRegion(rewriter, *producer, *perm, 1);
+  return value != nullptr && ReplaceResult(rewriter, node, value);
+}
+
+// Sound: as above, followed by the inverse permutation.
+bool SinkTransposes(Rewriter& rewriter, Node& node) {
+  for (const Value* operand : node.inputs()) {
+    const Node* inner = ProducerOf(operand, "Transpose");
+    const std::optional<Ints> perm = inner != nullptr ? PermutationOf(*inner) : std::nullopt;
+    if (!perm) continue;
+    if (FeedsQuantize(node.output())) return false;
+    Value* value = TransposeRegion(rewriter, node, Inverse(*perm), -1);
+    return value != nullptr &&
+           ReplaceResult(rewriter, node, rewriter.Emit("Transpose", {value}, {IntsAttribute("perm", *perm)}));
+  }
+  return false;
+}
+
+// The shape under which a constant that broadcasts to `from` gives the same elements against `to`.
+std::optional<Ints> BroadcastShapeInView(std::span<const Expr> constant, const Exprs& from, const Exprs& to) {
+  const Exprs padded = WithRank(constant, static_cast<int>(from.size()));
+  Exprs runs;
+  std::vector<bool> varies;
+  for (size_t axis = 0; axis < from.size(); ++axis) {
+    if (from[axis] == Expr(1)) continue;
+    const bool here = padded[axis] != Expr(1);
+    if (runs.empty() || varies.back() != here) {
+      runs.push_back(1);
+      varies.push_back(here);
+    }
+    runs.back() = runs.back() * from[axis];
+  }
+  const std::optional<Ints> run_of_axis = AssignToRuns(to, runs);
+  if (!run_of_axis) return std::nullopt;
+  Exprs dims;
+  for (size_t axis = 0; axis < to.size(); ++axis) {
+    const int64_t run = (*run_of_axis)[axis];
+    dims.push_back(run >= 0 && varies[run] ? to[axis] : Expr(1));
+  }
+  return Product(dims) == Product(constant) ? ToInts(dims) : std::nullopt;
+}
+
+// How a leaf comes by its other shape: as a view of `source`, which adds `cost` nodes.
+struct ViewedLeaf {
+  Value* source;
+  Exprs dims;
+  int cost;
+};
+
+std::optional<ViewedLeaf> PlanViewedLeaf(const Rewriter& rewriter, const Region::Leaf& leaf,
+                                         const Exprs& from, const Exprs& to) {
+  Value* value = leaf.value;
+  const Exprs& dims = value->fact.dims;
+  if (HasOneElement(value) && dims.size() <= to.size()) return ViewedLeaf{value, dims, 0};
+  if (value->is_constant()) {
+    const std::optional<Ints> shape = BroadcastShapeInView(dims, from, to);
+    if (!shape || !rewriter.MayStore(value->fact.constant.file_bytes(), {value})) return std::nullopt;
+    return ViewedLeaf{value, ToExprs(*shape), 0};
+  }
+  if (!ProvenEqual(dims, from)) return std::nullopt;
+  if (const Node* inner = AnyProducerOf(value); IsView(inner)) {
+    Value* source = inner->input(0);
+    if (IsDequantized(source)) return std::nullopt;
+    const int freed = leaf.dies ? 1 : 0;
+    if (ProvenEqual(source->fact.dims, to)) return ViewedLeaf{source, to, -freed};
+    if (rewriter.CanView(source->fact.dims, to)) return ViewedLeaf{source, to, 1 - freed};
+  }
+  return rewriter.CanView(from, to) ? std::optional(ViewedLeaf{value, to, 1}) : std::nullopt;
+}
+
+Value* EmitViewedLeaf(Rewriter& rewriter, const ViewedLeaf& leaf) {
+  const Fact& fact = leaf.source->fact;
+  if (ProvenEqual(fact.dims, leaf.dims)) return leaf.source;
+  if (leaf.source->is_constant()) return rewriter.Constant(fact.constant.Reshaped(*ToInts(leaf.dims)));
+  return rewriter.EmitView(leaf.source, leaf.dims);
+}
+
+// Sound: a view keeps the elements' order, and each operand still lines up with the same elements.
+bool HoistView(Rewriter& rewriter, Node& node) {
+  if (!IsView(&node) || !HasOneUse(node.input(0)) || HasOneElement(node.input(0))) return false;
+  const auto admits = [&](const Node& inner) {
+    return IsMovableElementwise(rewriter, inner) && SameShape(inner.output(), node.input(0));
+  };
+  Node* producer = AnyProducerOf(node.input(0));
+  if (producer == nullptr || !admits(*producer) || FeedsQuantize(node.output())) return false;
+  Region region(*producer);
+  do {
+    std::vector<ViewedLeaf> plans;
+    int cost = 0;
+    for (const Region::Leaf& leaf : region.leaves()) {
+      std::optional<ViewedLeaf> plan =
+          PlanViewedLeaf(rewriter, leaf, node.input(0)->fact.dims, node.output()->fact.dims);
+      cost += plan ? plan->cost : 0;
+      if (plan) plans.push_back(std::move(*plan));
+    }
+    if (cost >= 1 || plans.size() < region.leaves().size()) continue;
+    std::vector<Value*> values;
+    for (const ViewedLeaf& plan : plans) {
+      if (values.emplace_back(EmitViewedLeaf(rewriter, plan)) == nullptr) return false;
+    }
+    return ReplaceResult(rewriter, node,
+                         region.Rebuild(values, [&](const Node& inner, std::span<Value* const> operands) {
+                           return EmitLike(rewriter, inner, operands)->output();
+                         }));
+  } while (region.Grow(admits));
+  return false;
+}
+
+// Sound: broadcasting is associative, so it may as well come last. There a later op may make it needless.
+bool SinkExpand(Rewriter& rewriter, Node& node) {
+  const Node* expand = nullptr;
+  for (const Value* operand : DataInputsOf(node)) {
+    if (expand == nullptr) expand = ProducerOf(operand, "Expand");
+  }
+  const auto admits = [&](const Node& inner) { return IsMovableElementwise(rewriter, inner); };
+  if (expand == nullptr || expand->input(0) == nullptr || expand->input(1) == nullptr || !admits(node))
+    return false;
+  const DType type = node.output()->fact.dtype;
+  if (!IsPlainType(type) || type == DType::kBfloat16 || node.output()->fact.splat ||
+      IsDequantized(expand->input(0)) || FeedsQuantize(node.output())) {
+    return false;
+  }
+  Region region(node);
+  do {
+    std::vector<Value*> values;
+    for (const Region::Leaf& leaf : region.leaves()) {
+      if (leaf.value == expand->output() && leaf.dies) values.push_back(expand->input(0));
+      if (leaf.value != expand->output() && HasOneElement(leaf.value)) values.push_back(leaf.value);
+    }
+    if (values.size() < region.leaves().size()) continue;
+    Value* small = region.Rebuild(values, [&](const Node& inner, std::span<Value* const> operands) {
+      return EmitLike(rewriter, inner, operands)->output();
+    });
+    return ReplaceResult(rewriter, node, EmitLike(rewriter, *expand, {small, expand->input(1)})->output());
+  } while (region.Grow(admits));
+  return false;
+}
+
+}  // namespace
+
+void AddRegionRules(Pipeline& pipeline) {
+  constexpr std::string_view kMoveTranspose =
+      "Moves Transposes across elementwise ops, Concat, Slice and Pad, where that removes one";
+  AddDataRule(
+      pipeline,
+      {.name = "move-transpose", .summary = kMoveTranspose, .roots = {"Transpose"}, .apply = HoistTranspose});
+  std::vector<OpName> roots = BroadcastingOps();
+  roots.emplace_back("Concat");
+  AddDataRule(pipeline,
+              {.name = "move-transpose", .summary = kMoveTranspose, .roots = roots, .apply = SinkTransposes});
+  AddDataRule(pipeline, {.name = "move-reshape",
+                         .summary = "Moves a Reshape across elementwise ops, where that removes one",
+                         .roots = ViewOps(),
+                         .apply = HoistView});
+  roots = BroadcastingOps();
+  roots.insert(roots.end(), {"Cast", "Not", "Neg", "Sqrt", "Reciprocal"});
+  AddDataRule(pipeline, {.name = "sink-expand",
+                         .summary = "Applies elementwise ops before an Expand, to the smaller tensor",
+                         .roots = roots,
+                         .apply = SinkExpand});
+}
+
+}  // namespace onnxfold

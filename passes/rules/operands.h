@@ -1,0 +1,33 @@
+// The constant operands of Slice and Pad, the same for every opset.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "passes/rewriter.h"
+
+namespace onnxfold {
+
+struct AxisRange {
+  int64_t axis = 0;  // Not negative.
+  int64_t start = 0;
+  int64_t end = 0;
+  int64_t step = 1;
+};
+
+// One for each axis that the node names. No value unless they are constant and the rank is known.
+std::optional<std::vector<AxisRange>> RangesOf(const Node& slice);
+// A range with a positive step, brought to 0 <= start <= end <= length.
+AxisRange Clamped(AxisRange range, int64_t length);
+Value* EmitRanges(Rewriter& rewriter, Value* input, std::span<const AxisRange> ranges);
+
+// The amounts before each axis of the input, and then those after each.
+std::optional<Ints> PadsOf(const Node& pad);
+// The number that a Pad in constant mode fills with.
+std::optional<double> FillOf(const Node& pad);
+// `pad` once more, on another input and with other amounts.
+Value* EmitPadLike(Rewriter& rewriter, const Node& pad, Value* input, std::span<const int64_t> pads);
+
+}  // namespace onnxfold

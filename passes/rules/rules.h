@@ -1,0 +1,39 @@
+// The families of clean-up rules. Each function adds those of one file.
+#pragma once
+
+#include "passes/pipeline.h"
+
+namespace onnxfold {
+
+// Adds `rule`, kept away from shape arithmetic, which is rebuilt as a whole, and from opsets before 7,
+// where broadcasting and Dropout mean something else.
+void AddDataRule(Pipeline& pipeline, Rule rule);
+
+// layout/
+void AddTransposeRules(Pipeline& pipeline);
+void AddRegionRules(Pipeline& pipeline);
+void AddExpandRules(Pipeline& pipeline);
+void AddConcatRules(Pipeline& pipeline);
+void AddSliceRules(Pipeline& pipeline);
+void AddSplitRules(Pipeline& pipeline);
+void AddReduceRules(Pipeline& pipeline);
+
+// arithmetic/
+void AddNeutralRules(Pipeline& pipeline);
+void AddCastRules(Pipeline& pipeline);
+void AddConstantChainRules(Pipeline& pipeline);
+void AddClampRules(Pipeline& pipeline);
+void AddInverseRules(Pipeline& pipeline);
+void AddOptionalRules(Pipeline& pipeline);
+
+// absorb/
+void AddAffineRules(Pipeline& pipeline);
+void AddPadRules(Pipeline& pipeline);
+void AddGemmRules(Pipeline& pipeline);
+
+// recompose/
+void AddNormalizationRules(Pipeline& pipeline);
+void AddActivationRules(Pipeline& pipeline);
+void AddSoftmaxRules(Pipeline& pipeline);
+
+}  // namespace onnxfold

@@ -1,0 +1,82 @@
+// The matchers and builders that clean-up rules share, on top of passes/match.h.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "passes/match.h"
+#include "passes/pipeline.h"
+#include "passes/rewriter.h"
+
+namespace onnxfold {
+
+// A rule gives up on a value with more uses than this where it would have to look at each.
+inline constexpr size_t kFewUses = 8;
+
+std::vector<OpName> ViewOps();
+// The elementwise ops whose operands all broadcast against each other.
+std::vector<OpName> BroadcastingOps();
+bool IsAnyOf(const Node& node, ListOf<std::string_view> ops);
+
+// Whether the value is computed from dims and constants alone.
+bool IsShapeArithmetic(const Value* value);
+// The node whose first output is `value`, or null if there is none or it is pinned.
+Node* AnyProducerOf(const Value* value);
+// Whether it is a Reshape, Flatten, Squeeze or Unsqueeze between known shapes.
+bool IsView(const Node* node);
+// Whether it is one of ONNX's pointwise ops, and no part of a quantisation scheme.
+bool IsElementwise(const Rewriter& rewriter, const Node& node);
+// The operands of a binary node in both orders.
+inline std::array<std::pair<Value*, Value*>, 2> EitherOrder(const Node& node) {
+  return {{{node.input(0), node.input(1)}, {node.input(1), node.input(0)}}};
+}
+
+// Runtimes find a quantised op by the DequantizeLinear and QuantizeLinear right next to it.
+bool IsDequantized(const Value* value);
+bool FeedsQuantize(const Value* value);
+// Whether a user rounds or compares the value, which would turn a change in its last bit into a jump.
+bool FeedsStep(const Value* value);
+
+// These are false where a rank is not known.
+bool SameShape(const Value* a, const Value* b);
+bool HasRank(const Value* value, int rank);
+bool HasOneElement(const Value* value);
+// Counts a negative axis from the end. No value if it is out of range.
+std::optional<int> AxisIn(int64_t axis, int rank);
+Exprs BroadcastDims(std::span<const Expr> a, std::span<const Expr> b);
+// `dims` after as many ones as make it that long.
+Exprs WithRank(std::span<const Expr> dims, int rank);
+// Whether the result of a broadcasting node is proven to have the shape of its operand `i`.
+bool HasShapeOfOperand(const Node& node, size_t i);
+
+// A Transpose's permutation, if it is a valid one.
+std::optional<Ints> PermutationOf(const Node& transpose);
+// A Reduce op's axes, sorted and not negative, with all of them spelled out where it names none.
+std::optional<Ints> ReducedAxesOf(const Node& reduce);
+
+// float and float16: runtimes that have an op at all have it for these.
+inline bool IsCommonFloat(DType type) { return type == DType::kFloat || type == DType::kFloat16; }
+// Bool, and the integers and floats of at least a byte, without the 8-bit floats.
+bool IsPlainType(DType type);
+// The number that a value with one element holds.
+std::optional<double> ScalarOf(const Value* value);
+// Whether a constant of that type, perhaps written with few digits, stands for `wanted`.
+bool IsAbout(double number, double wanted, DType type);
+// For float tensors.
+std::vector<double> ReadReals(const Tensor& tensor);
+Tensor RealTensor(DType type, std::span<const int64_t> dims, std::span<const double> values);
+double LargestMagnitude(std::span<const double> values);
+
+// A new node that takes the place of `node`, with its op, name and attributes, but for `changed`.
+Node* EmitLike(Rewriter& rewriter, const Node& node, ListOf<Value*> inputs, ListOf<Attribute> changed = {});
+// Gives `value`, if it is the result of a new node, the name and the metadata of `node`.
+Value* NamedAfter(const Node& node, Value* value);
+// Replaces the node's first output. Returns true, for a rule to pass on.
+bool ReplaceResult(Rewriter& rewriter, Node& node, Value* value);
+
+}  // namespace onnxfold
