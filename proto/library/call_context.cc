@@ -4,6 +4,7 @@
 
 #include "absl/strings/numbers.h"
 #include "ir/text.h"
+#include "proto/library/attribute_schema.h"
 #include "proto/write/messages.h"
 #include "proto/write/streamer.h"
 
@@ -33,6 +34,14 @@ const ONNX_NAMESPACE::OpSchema* FindSchema(const OpType& op) {
     return nullptr;
   }
   return OpSchemaRegistry::Schema(std::string(op.name), static_cast<int>(op.version), domain);
+}
+
+AttributeType SchemaAttributeType(const OpType& op, std::string_view name) {
+  const ONNX_NAMESPACE::OpSchema* schema = FindSchema(op);
+  if (schema == nullptr) return AttributeType::kUndefined;
+  const auto found = schema->attributes().find(std::string(name));
+  return found == schema->attributes().end() ? AttributeType::kUndefined
+                                             : static_cast<AttributeType>(found->second.type);
 }
 
 bool CallContext::DescribeInput(const Fact& fact, Input& input) {

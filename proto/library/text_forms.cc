@@ -1,9 +1,11 @@
 #include <google/protobuf/io/tokenizer.h>
-#include <google/protobuf/stubs/logging.h>
 #include <google/protobuf/text_format.h>
+#include <google/protobuf/util/field_comparator.h>
 #include <google/protobuf/util/json_util.h>
+#include <google/protobuf/util/message_differencer.h>
 
 #include <exception>
+#include <optional>
 
 #include "onnx/defs/parser.h"
 #include "onnx/defs/printer.h"
@@ -49,6 +51,38 @@ absl::Status ParseText(std::string_view text, FileForm form, ONNX_NAMESPACE::Mod
   }
 }
 
+std::optional<std::string> PrintText(const ONNX_NAMESPACE::ModelProto& model, FileForm form) {
+  if (form == FileForm::kOnnxText) return ONNX_NAMESPACE::ProtoToString(model);
+  pb::util::JsonPrintOptions options;
+  options.add_whitespace = true;
+  options.preserve_proto_field_names = true;
+  std::string text;
+  const bool printed = form == FileForm::kJson ? pb::util::MessageToJsonString(model, &text, options).ok()
+                                               : pb::TextFormat::PrintToString(model, &text);
+  return printed ? std::optional(std::move(text)) : std::nullopt;
+}
+
+// ONNX's printer leaves out annotations, and its parser picks its own field for a tensor's data.
+class IgnoreSpelling final : public pb::util::MessageDifferencer::IgnoreCriteria {
+ public:
+  bool IsIgnored(const pb::Message& /*a*/, const pb::Message& /*b*/, const pb::FieldDescriptor* field,
+                 const std::vector<pb::util::MessageDifferencer::SpecificField>& /*path*/) override {
+    const std::string& name = field->name();
+    return name == "doc_string" || name == "metadata_props" || name == "denotation" ||
+           (name.ends_with("_data") && name != "external_data" && name != "string_data");
+  }
+};
+
+bool SaysTheSame(const ONNX_NAMESPACE::ModelProto& a, const ONNX_NAMESPACE::ModelProto& b) {
+  pb::util::DefaultFieldComparator fields;
+  fields.set_treat_nan_as_equal(true);
+  pb::util::MessageDifferencer differencer;
+  differencer.set_field_comparator(&fields);
+  differencer.set_message_field_comparison(pb::util::MessageDifferencer::EQUIVALENT);
+  differencer.AddIgnoreCriteria(new IgnoreSpelling);
+  return differencer.Compare(a, b);
+}
+
 }  // namespace
 
 absl::StatusOr<std::string> TextToBinary(std::string_view text, FileForm form) {
@@ -62,22 +96,13 @@ absl::StatusOr<std::string> TextToBinary(std::string_view text, FileForm form) {
 
 absl::StatusOr<std::string> BinaryToText(std::string_view binary, FileForm form) {
   ONNX_NAMESPACE::ModelProto model;
-  if (!model.ParseFromArray(binary.data(), static_cast<int>(binary.size()))) {
-    return BadModel("protobuf cannot turn the model into text; write it as .onnx");
-  }
-  std::string text;
-  if (form == FileForm::kJson) {
-    pb::util::JsonPrintOptions options;
-    options.add_whitespace = true;
-    options.preserve_proto_field_names = true;
-    const auto status = pb::util::MessageToJsonString(model, &text, options);
-    if (!status.ok()) return BadModel(status.message().as_string());
-  } else if (form == FileForm::kTextProto) {
-    pb::TextFormat::PrintToString(model, &text);
-  } else {
-    text = ONNX_NAMESPACE::ProtoToString(model);
-  }
-  return text;
+  const absl::Status unfit = BadModel("this text form cannot hold all of the model; write it as .onnx");
+  if (!model.ParseFromArray(binary.data(), static_cast<int>(binary.size()))) return unfit;
+  model.DiscardUnknownFields();
+  const std::optional<std::string> text = PrintText(model, form);
+  ONNX_NAMESPACE::ModelProto read_back;
+  if (!text || !ParseText(*text, form, read_back).ok() || !SaysTheSame(model, read_back)) return unfit;
+  return *text;
 }
 
 }  // namespace onnxfold

@@ -5,6 +5,7 @@
 #include "proto/errors.h"
 #include "proto/fields.h"
 #include "proto/limits.h"
+#include "proto/read/attribute_types.h"
 #include "proto/read/tensor_reader.h"
 #include "proto/read/type_reader.h"
 
@@ -205,7 +206,7 @@ absl::Status GraphReader::AddNode(std::string_view message) {
     if (value != nullptr) RETURN_IF_ERROR(Define(value, nodes_.size()));
   }
   nodes_.push_back({node, input_names_.size(), subgraphs_.size()});
-  return absl::OkStatus();
+  return CheckAttributeTypes(*node);
 }
 
 absl::Status GraphReader::ConnectNodes() {

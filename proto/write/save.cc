@@ -53,7 +53,8 @@ class StagedFiles final : public StagedModel {
   Encoded EncodeWith(DataLayout& layout, const std::filesystem::path& data) const;
   absl::StatusOr<Encoded> InOutputForm(Encoded binary) const;
   absl::StatusOr<File> WriteFile(Streamer& streamer, const Encoded& contents,
-                                 const std::filesystem::path& target) const;
+                                 const std::filesystem::path& target,
+                                 std::string_view extension = ".tmp") const;
   absl::Status StageBridge(Streamer& streamer);
 
   const Model& model_;
@@ -87,8 +88,9 @@ absl::StatusOr<Encoded> StagedFiles::InOutputForm(Encoded binary) const {
 }
 
 absl::StatusOr<StagedFiles::File> StagedFiles::WriteFile(Streamer& streamer, const Encoded& contents,
-                                                         const std::filesystem::path& target) const {
-  ASSIGN_OR_RETURN(File file, TemporaryFile::Create(target));
+                                                         const std::filesystem::path& target,
+                                                         std::string_view extension) const {
+  ASSIGN_OR_RETURN(File file, TemporaryFile::Create(target, extension));
   RETURN_IF_ERROR(streamer.Write(contents, *file));
   RETURN_IF_ERROR(file->Close(replaces_));
   return file;
@@ -99,7 +101,8 @@ absl::Status StagedFiles::StageBridge(Streamer& streamer) {
   const int64_t size = std::ssize(data->bytes());
   Encoded copy;
   copy.AddHole(Tensor::Mapped(DType::kUint8, {&size, 1}, {data, 0, size}));
-  ASSIGN_OR_RETURN(bridge_data_, WriteFile(streamer, copy, data_path_));
+  // After a kill this may be the model's data, so it must not look like litter.
+  ASSIGN_OR_RETURN(bridge_data_, WriteFile(streamer, copy, data_path_, ".data"));
   DataLayout layout = NewLayout();
   ASSIGN_OR_RETURN(const Encoded bridge, InOutputForm(EncodeWith(layout, bridge_data_->path())));
   ASSIGN_OR_RETURN(bridge_model_, WriteFile(streamer, bridge, output_));
@@ -161,8 +164,8 @@ absl::Status StagedFiles::Commit() {
     return status;
   }
   if (bridge_model_ != nullptr) {
-    RETURN_IF_ERROR(barrier());
     bridge_data_->set_kept(false);
+    RETURN_IF_ERROR(barrier());
     bridge_data_.reset();
   }
   return absl::OkStatus();

@@ -18,13 +18,14 @@ absl::Status TemporaryFile::Failure() const {
   return absl::ErrnoToStatus(error, Cat("cannot write ", target_.string()));
 }
 
-absl::StatusOr<std::unique_ptr<TemporaryFile>> TemporaryFile::Create(const std::filesystem::path& target) {
+absl::StatusOr<std::unique_ptr<TemporaryFile>> TemporaryFile::Create(const std::filesystem::path& target,
+                                                                     std::string_view extension) {
   std::unique_ptr<TemporaryFile> file(new TemporaryFile(target));
   struct stat old {};
   const bool replaces = stat(target.c_str(), &old) == 0;
   if (!replaces && errno == ENAMETOOLONG) return file->Failure();
   for (int attempt = 0; file->descriptor_ < 0; ++attempt) {
-    file->path_ = target.parent_path() / Cat("onnxfold-", getpid(), "-", attempt, ".tmp");
+    file->path_ = target.parent_path() / Cat("onnxfold-", getpid(), "-", attempt, extension);
     file->descriptor_ =
         open(file->path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, replaces ? 0600 : 0666);
     if (file->descriptor_ < 0 && errno != EEXIST) return file->Failure();

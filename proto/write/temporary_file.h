@@ -14,7 +14,8 @@ namespace onnxfold {
 class TemporaryFile {
  public:
   // Beside `target`, and with its permissions if it exists.
-  static absl::StatusOr<std::unique_ptr<TemporaryFile>> Create(const std::filesystem::path& target);
+  static absl::StatusOr<std::unique_ptr<TemporaryFile>> Create(const std::filesystem::path& target,
+                                                               std::string_view extension);
 
   TemporaryFile(const TemporaryFile&) = delete;
   TemporaryFile& operator=(const TemporaryFile&) = delete;
