@@ -1,0 +1,1 @@
+onnxfold_test(proto_test LINKS onnxfold_proto)
