@@ -1,0 +1,12 @@
+# Other builds only compile the fuzzers, which keeps them in step with the code.
+foreach(name IN ITEMS wire pipeline options graph)
+  if(ONNXFOLD_SANITIZE MATCHES "fuzzer")
+    add_executable(${name}_fuzzer ${name}_fuzzer.cc)
+    target_link_options(${name}_fuzzer PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(${name}_fuzzer OBJECT ${name}_fuzzer.cc)
+  endif()
+  target_compile_options(${name}_fuzzer PRIVATE -O0)
+  target_link_libraries(${name}_fuzzer PRIVATE onnxfold_api onnxfold_proto onnxfold_onnx protobuf::libprotobuf)
+endforeach()
+target_sources(graph_fuzzer PRIVATE graph_mutator.cc)

@@ -1,0 +1,58 @@
+"""Seeds the fuzzers from the project's test models, and runs them one after another."""
+
+import argparse
+import subprocess
+import sys
+from pathlib import Path
+
+import onnx
+
+NAMES = ["wire", "pipeline", "options", "graph"]
+LARGEST_INPUT = 8192
+OPTION_SEEDS = [
+    "sx:1,16,8\nskv:0:1,0,8",
+    "sx:n,2*k,8\nsfree:?,4\n!",
+    "dbatch=1\ndseq=1..4096\ndpast=0",
+    "aseq % 32 == 0\napast + seq <= 512\nabatch >= 1",
+    "a(seq - 1) // 2 * 3 < max(past, 7)\naseq != past",
+]
+
+
+def model_seeds() -> list[bytes]:
+    cases = sorted((Path(__file__).parents[1] / "cases").glob("*.onnxtxt"))
+    return [onnx.parser.parse_model(case.read_text()).SerializeToString() for case in cases]
+
+
+def run(build: Path, name: str, seconds: int) -> bool:
+    folder = build / "runs" / name
+    (inputs := folder / "inputs").mkdir(parents=True, exist_ok=True)
+    seeds = [text.encode() for text in OPTION_SEEDS] if name == "options" else model_seeds()
+    for index, seed in enumerate(seeds):
+        if len(seed) <= LARGEST_INPUT:
+            (inputs / f"seed{index}").write_bytes(seed)
+    limits = [f"-max_total_time={seconds}", f"-max_len={LARGEST_INPUT}", "-timeout=120", "-rss_limit_mb=3072"]
+    command = [
+        str(build / "tests/fuzz" / f"{name}_fuzzer"),
+        *limits,
+        f"-artifact_prefix={folder}/",
+        str(inputs),
+    ]
+    with (folder / "log").open("w") as log:
+        passed = subprocess.run(command, stderr=log).returncode == 0
+    last_line = (folder / "log").read_text(errors="replace").splitlines()[-1]
+    print(f"{name}: {last_line}" if passed else f"{name}: a finding, described in {folder}/log")
+    return passed
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("build", type=Path, help="the fuzz preset's build folder")
+    parser.add_argument("seconds", type=int, nargs="?", default=60)
+    parser.add_argument("names", nargs="*", default=NAMES)
+    arguments = parser.parse_args()
+    results = [run(arguments.build, name, arguments.seconds) for name in arguments.names]
+    return 0 if all(results) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
