@@ -198,7 +198,7 @@ def test_strings_move_like_numbers(onnxfold):
     cases = [
         Case("Transpose", [words]),
         Case("Concat", [words, words], {"axis": 1}),
-        Case("Gather", [words, np.int64([1, 1, 0])]),
+        Case("Gather", [words.ravel(), np.int64([1, 1, 0])]),
         Case("Unique", [words], outputs=4),
     ]
     check(onnxfold, cases)
