@@ -93,7 +93,7 @@ absl::StatusOr<std::vector<Value*>> InputsFromAbi(const PluginCall& call, const 
     if (!IsVisibleAt(*handle->value, position)) {
       return InvalidEdit("a new node reads '", handle->value->name, "' where that is not yet computed");
     }
-    inputs.push_back(handle->value);
+    inputs.back() = handle->value;
   }
   return inputs;
 }
