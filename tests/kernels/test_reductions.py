@@ -86,7 +86,7 @@ def test_running_sums_and_softmax(onnxfold, rng):
 
 def product_cases(rng):
     pairs = [((3,), (3,)), ((3,), (2, 3, 4)), ((2, 4, 3), (3,)), ((2, 1, 2, 3), (4, 3, 5)), ((2, 0), (0, 3))]
-    pairs += [((0, 2, 3), (3, 2)), ((2, 2, 3), (1, 3, 2)), ((13, 300), (300, 131))]
+    pairs += [((0, 2, 3), (3, 2)), ((0, 2, 3), (1, 3, 2)), ((2, 2, 3), (1, 3, 2)), ((13, 300), (300, 131))]
     for (left, right), dtype in itertools.product(pairs, (np.float32, np.float64, np.int32, np.uint64)):
         yield Case(
             "MatMul", [sample(rng, dtype, left), sample(rng, dtype, right)], opset=9, rtol=1e-4, atol=1e-3

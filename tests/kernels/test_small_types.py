@@ -40,7 +40,7 @@ def test_every_code_widens(onnxfold, name):
 @pytest.mark.parametrize("name", WORDS + FLOAT8 + FINITE)
 def test_every_boundary_rounds(onnxfold, name):
     values = every_value(name).astype(np.float64)
-    steps = np.unique(values[np.isfinite(values) & (values >= 0)])
+    steps = np.unique(np.abs(values[np.isfinite(values)]))
     largest = steps[-1]
     steps = np.append(steps, 2 * largest - steps[-2])
     ties = (steps[:-1] + steps[1:]) / 2

@@ -98,10 +98,16 @@ Outcome SumOver(OpContext& c, int divisor) {
 Outcome Sum(OpContext& c) { return SumOver(c, 1); }
 Outcome Mean(OpContext& c) { return SumOver(c, c.input_count()); }
 
+// A bound that is not given is the type's extreme, so it still clips an infinity.
 template <typename T>
 Outcome FoldClip(OpContext& c) {
   T low = std::numeric_limits<T>::lowest();
   T high = std::numeric_limits<T>::max();
+  if constexpr (std::is_same_v<T, float>) {
+    if (c.in(0).dtype == DType::kFloat16) high = 0x1.FFCp15F;
+    if (c.in(0).dtype == DType::kBfloat16) high = 0x1.FEp127F;
+    low = -high;
+  }
   if (c.opset() < 11) {
     if constexpr (std::is_floating_point_v<T>) {
       low = c.Float("min", std::numeric_limits<float>::lowest());
