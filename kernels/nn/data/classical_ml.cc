@@ -14,9 +14,9 @@ namespace {
 
 Outcome ArrayFeatureExtractor(OpContext& c) {
   RETURN_IF_ERROR(c.RequireRank(0, 1, kMaxRank));
-  if (c.in(0).rank() == 1) return Declined("runtimes disagree on the rank of the result for a vector");
   Exprs dims = c.in(0).dims;
   dims.back() = Product(c.in(1).dims);
+  if (dims.size() == 1) dims.insert(dims.begin(), 1);
   c.SetShape(0, c.in(0).dtype, dims);
   if (!c.Evaluate(c.OutCount(0))) return Done();
   const auto indices = c.Read<int64_t>(1);
@@ -91,7 +91,10 @@ Outcome LabelEncoder(OpContext& c) {
   const int64_t width = ElementWidth(values.dtype()), count = c.Count(0);
   absl::flat_hash_map<std::string, const std::byte*> labels;
   for (int64_t i = 0; i < keys.count(); ++i) {
-    if (!labels.emplace(LabelKey(type, key_bytes, i), value_bytes.data() + i * width).second) {
+    const std::string key = LabelKey(type, key_bytes, i);
+    // NaN matches nothing before version 4.
+    if (IsFloat(type) && key.empty() && c.opset() < 4) continue;
+    if (!labels.emplace(key, value_bytes.data() + i * width).second) {
       return Declined("runtimes disagree on which of two equal keys counts");
     }
   }

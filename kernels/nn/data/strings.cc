@@ -88,8 +88,7 @@ Outcome StringSplit(OpContext& c) {
     if (delimiter.empty()
             ? std::ranges::any_of(text, is_unusual) || (!row.empty() && row.back().ends_with(' '))
             : text.empty()) {
-      return Declined(
-          "runtimes disagree on empty strings, and on whitespace other than single runs of spaces");
+      return Declined("runtimes disagree on empty strings, on trailing spaces and on other whitespace");
     }
   }
   dims.back() = width;

@@ -83,7 +83,7 @@ std::span<double> WriteBias(OpContext& c, const ConvolutionSizes& s, std::span<c
 absl::StatusOr<std::span<double>> Convolve(OpContext& c, Convolution& conv, std::span<const double> x,
                                            std::span<const double> w, std::span<const double> bias) {
   const ConvolutionSizes s(conv);
-  ResolveSamePadding(conv.window, s.image, s.result);
+  RETURN_IF_ERROR(ResolveSamePadding(conv.window, s.image, s.result));
   const std::span<double> y = WriteBias(c, s, bias);
   const auto accumulate = [&](int64_t tap, std::span<const int64_t> offsets) {
     for (int64_t plane = 0; plane < s.batch * s.filters; ++plane) {

@@ -63,13 +63,8 @@ absl::StatusOr<std::optional<Pool>> PreparePool(OpContext& c, bool with_indices)
       return Declined("the kernel is larger than the padded input");
     }
   }
-  for (int axis = 0; axis < pool.window.rank() && pool.window.pads_to_same(); ++axis) {
-    if (!ProvenLe(pool.image[axis], pool.window.Covered(axis, pool.steps[axis]))) {
-      return Declined("runtimes disagree on where windows start when they leave part of the input out");
-    }
-  }
+  RETURN_IF_ERROR(ResolveSamePadding(pool.window, pool.image, pool.steps));
   if (!c.Evaluate(Rounds({Rounds(*shape), Rounds(*ToInts(pool.window.kernel))}))) return std::nullopt;
-  ResolveSamePadding(pool.window, pool.image, pool.steps);
   return pool;
 }
 
@@ -113,6 +108,9 @@ Outcome MaxPool(OpContext& c) {
     if (offset >= 0 && (best[i] < 0 || x[offset] > x[best[i]])) best[i] = offset;
   }));
   if (std::ranges::count(best, kInPadding) != 0) return Declined("a window holds only padding");
+  if (std::ranges::any_of(best, [&](int64_t offset) { return x[offset] == -INFINITY; })) {
+    return Declined("ONNX Runtime gives the lowest finite number where the maximum is minus infinity");
+  }
   std::ranges::transform(best, c.Write<double>(0).begin(), [&](int64_t offset) { return x[offset]; });
   if (!with_indices) return Done();
   const bool column_major = c.Int("storage_order", 0) != 0;

@@ -62,11 +62,14 @@ absl::StatusOr<Exprs> FittingSteps(OpContext& c, const Window& window, std::span
   return steps;
 }
 
-void ResolveSamePadding(Window& window, std::span<const int64_t> image, std::span<const int64_t> steps) {
-  if (!window.pads_to_same()) return;
-  for (int axis = 0; axis < window.rank(); ++axis) {
-    window.SplitPadding(axis, (window.Covered(axis, steps[axis]) - image[axis]).value());
+Outcome ResolveSamePadding(Window& window, std::span<const int64_t> image, std::span<const int64_t> steps) {
+  for (int axis = 0; window.pads_to_same() && axis < window.rank(); ++axis) {
+    const Expr padding = window.Covered(axis, steps[axis]) - image[axis];
+    // ONNX Runtime centres windows that leave part of the image out, and ONNX starts them at its edge.
+    if (!ProvenLe(-1, padding)) return Declined("runtimes disagree on where the windows start");
+    window.SplitPadding(axis, padding.value());
   }
+  return Done();
 }
 
 bool ForEachTap(OpContext& c, const Window& window, std::span<const int64_t> image,

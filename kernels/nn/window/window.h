@@ -42,7 +42,7 @@ absl::StatusOr<Window> ReadPoolWindow(OpContext& c);
 // The steps of a window that must fit into the padded image, as a convolution's does.
 absl::StatusOr<Exprs> FittingSteps(OpContext& c, const Window& window, std::span<const Expr> image);
 // Turns SAME_UPPER and SAME_LOWER into pads, for static shapes.
-void ResolveSamePadding(Window& window, std::span<const int64_t> image, std::span<const int64_t> steps);
+Outcome ResolveSamePadding(Window& window, std::span<const int64_t> image, std::span<const int64_t> steps);
 
 // Offsets that are not in the image.
 inline constexpr int64_t kInPadding = -1;
