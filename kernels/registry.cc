@@ -13,7 +13,9 @@ bool Registry::Add(std::string_view name, Kernel kernel, const OpSpec& spec) {
 
 const OpDef* Registry::Find(const OpType& op) const {
   constexpr int64_t kOldestOpset = 7;
-  if (op.function != nullptr || (op.domain.empty() && op.version < kOldestOpset)) return nullptr;
+  // Not has had one definition since opset 1, so a model may import that opset for it.
+  const bool too_old = op.domain.empty() && op.version < kOldestOpset && op.name != "Not";
+  if (op.function != nullptr || too_old) return nullptr;
   const auto versions = by_name_.find({op.domain, op.name});
   if (versions == by_name_.end()) return nullptr;
   for (const OpDef* definition : versions->second) {

@@ -63,6 +63,10 @@ class OnnxSchemas final : public Schemas {
     if (!context.Describe(call, *schema) || !BuildBody(*schema, context, call.node.op->version, body)) {
       return nullptr;
     }
+    // A body lists every output of the op, but need not compute those that the node omits.
+    for (int i = 1; i < body.output_size(); ++i) {
+      if (call.node.output(i) == nullptr) body.set_output(i, body.output(0));
+    }
     return Load(body.SerializeAsString());
   } catch (const std::exception&) {
     return nullptr;

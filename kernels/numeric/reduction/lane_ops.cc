@@ -109,11 +109,11 @@ Outcome Softmax(OpContext& c) {
     LogSumExp total;
     for (int64_t i = 0; i < lanes.length; ++i) total = total.With(in.Next());
     // The definition subtracts the peak, and an infinite one leaves NaN in the sum.
-    const double sum = std::isinf(total.peak) ? std::nan("") : total.sum;
-    const double logarithm = std::log(sum);
+    const double excess = std::isinf(total.peak) ? std::nan("") : total.excess;
+    const double logarithm = std::log1p(excess);
     for (int64_t i = 0; i < lanes.length; ++i) {
       const double x = again.Next() - total.peak;
-      out.Put(kLogarithm ? x - logarithm : std::exp(x) / sum);
+      out.Put(kLogarithm ? x - logarithm : std::exp(x) / (excess + 1));
     }
     return true;
   });
