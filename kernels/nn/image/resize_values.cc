@@ -115,11 +115,6 @@ using AxisTaps = std::vector<Taps>;
 
 absl::StatusOr<AxisTaps> TapsOfAxis(OpContext& c, const ResizeMethod& method, const ResizeAxis& axis) {
   if (axis.input == 0) return c.Invalid("an empty axis cannot be enlarged");
-  const double exact_output = axis.scale * static_cast<double>(axis.input);
-  if (method.coordinates == Coordinates::kAlignCorners && axis.output > 1 &&
-      std::abs(exact_output - static_cast<double>(axis.output)) > 1e-6 * exact_output) {
-    return Declined("runtimes disagree on align_corners when the scaled extent is not whole");
-  }
   AxisTaps taps(axis.output);
   for (int64_t index = 0; index < axis.output; ++index) {
     ASSIGN_OR_RETURN(taps[index], ResizeTaps(c, method, axis, index));

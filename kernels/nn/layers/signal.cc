@@ -81,6 +81,8 @@ Outcome Dft(OpContext& c) {
   if (onesided ? parts != (inverse ? 2 : 1) : parts != 1 && parts != 2) {
     return c.Invalid("the last dim must be 1 for a real signal, and 2 for a complex one");
   }
+  if (to_real && shape[axis] > n / 2 + 1)
+    return Declined("runtimes disagree on bins beyond half of dft_length");
   if (!c.Fits(Fourier::Bytes(n))) return Done();
   const int64_t inner = Volume(Tail(shape, axis + 1)) / parts, output_parts = dims.back().value();
   const auto x = c.Read<double>(0);

@@ -124,6 +124,13 @@ Outcome AveragePool(OpContext& c) {
   ASSIGN_OR_RETURN(const auto pool, PreparePool(c, false));
   if (!pool) return Done();
   const bool count_padding = c.Int("count_include_pad", 0) != 0;
+  for (int axis = 0; count_padding && axis < pool->window.rank(); ++axis) {
+    const Window& window = pool->window;
+    if (window.dilations[axis] > 1 &&
+        ProvenLt(window.Room(axis, pool->image[axis]), (pool->steps[axis] - 1) * window.strides[axis])) {
+      return Declined("runtimes disagree on whether a dilated window counts what lies past the padding");
+    }
+  }
   const auto x = c.Read<double>(0);
   const auto y = c.WriteZeros<double>(0);
   std::vector<double> counts(y.size());
