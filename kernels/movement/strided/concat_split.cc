@@ -68,6 +68,26 @@ Tensor CommonSplat(const OpContext& c) {
   return common;
 }
 
+// Exporters stack one grid for each axis to make the indices of GatherND and ScatterND.
+Expr JoinedFormula(OpContext& c, int axis) {
+  constexpr int kMostOperands = 8;
+  if (c.input_count() > kMostOperands || IsSmall(c.out(0)) || !WantsFormula(c, 0)) return Expr::Unknown();
+  Exprs position = PositionsIn(c, c.out(0).dims);
+  const Expr along = position[axis];
+  std::optional<Expr> formula;
+  Expr end = c.out(0).dims[axis];
+  for (int i = c.input_count() - 1; i >= 0; --i) {
+    const Expr length = c.in(i).dims[axis];
+    if (length == 0) continue;
+    position[axis] = along - (end - length);
+    const Expr own = FormulaAt(FormulaOf(c, i), position);
+    if (!own.known()) return own;
+    formula = formula ? Select(Lt(along, end), own, *formula) : own;
+    end = end - length;
+  }
+  return formula.value_or(Expr::Unknown());
+}
+
 Outcome Concat(OpContext& c) {
   if (!c.HasAttribute("axis")) return c.Invalid("it has no axis");
   const Fact& first = c.in(0);
@@ -83,6 +103,7 @@ Outcome Concat(OpContext& c) {
   c.SetShape(0, first.dtype, std::move(dims));
   if (!OperandsFillResult(c, axis)) return Done();
   if (!c.is_recipe()) c.SetSplat(0, CommonSplat(c));
+  if (!c.out(0).splat) c.out(0).formula = JoinedFormula(c, axis);
 
   absl::InlinedVector<int, 8> operands(c.input_count());
   std::iota(operands.begin(), operands.end(), 0);
