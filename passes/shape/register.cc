@@ -5,6 +5,7 @@ namespace onnxfold {
 void AddShapeRules(Pipeline& pipeline) {
   AddNoOpRules(pipeline);
   AddViewRules(pipeline);
+  AddIndexGridRules(pipeline);
   AddConstantOperandRules(pipeline);
   AddRebuildPass(pipeline);
 }

@@ -7,6 +7,7 @@ namespace onnxfold {
 
 void AddNoOpRules(Pipeline& pipeline);
 void AddViewRules(Pipeline& pipeline);
+void AddIndexGridRules(Pipeline& pipeline);
 void AddConstantOperandRules(Pipeline& pipeline);
 void AddRebuildPass(Pipeline& pipeline);
 

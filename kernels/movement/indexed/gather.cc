@@ -3,6 +3,7 @@
 #include "kernels/movement/contents.h"
 #include "kernels/movement/dims.h"
 #include "kernels/movement/families.h"
+#include "kernels/movement/indexed/index_grid.h"
 #include "kernels/movement/indexed/indices.h"
 #include "kernels/movement/transfer.h"
 
@@ -67,6 +68,19 @@ Outcome GatherElements(OpContext& c) {
   return CanLocate(c) ? GatherRuns(c, LocateElements(c, axis)) : Done();
 }
 
+// A grid lies within the data, but runtimes check that only if the result has elements.
+Outcome RequireGridWithin(OpContext& c) {
+  const std::optional<std::vector<GridSide>> sides = ReadIndexGrid(c.in(1), c.exprs());
+  if (!sides) return Done();
+  for (size_t axis = 0; axis < sides->size(); ++axis) {
+    const auto [start, count] = (*sides)[axis];
+    const auto is_empty_only_with_it = [count = count](Expr dim) { return ZeroImpliesZero(dim, count); };
+    if (start != 0 || !std::ranges::all_of(c.out(0).dims, is_empty_only_with_it)) continue;
+    RETURN_IF_ERROR(c.RequireLe(count, c.in(0).dims[axis], "the positions that are gathered, and the dim"));
+  }
+  return Done();
+}
+
 Outcome GatherND(OpContext& c) {
   const Fact& data = c.in(0);
   const Fact& indices = c.in(1);
@@ -83,7 +97,7 @@ Outcome GatherND(OpContext& c) {
   dims.insert(dims.end(), data.dims.begin() + batch_rank + depth.value(), data.dims.end());
   c.SetShape(0, data.dtype, std::move(dims));
   CarryContents(c, 0, [&](const Exprs& /*position*/) { return Exprs(data.rank()); });
-  if (!CanLocate(c)) return Done();
+  if (!CanLocate(c)) return batch_rank == 0 ? RequireGridWithin(c) : Done();
   if (!std::equal(data.dims.begin(), data.dims.begin() + batch_rank, indices.dims.begin())) {
     return c.Invalid("the batch dims of the data and of the indices differ");
   }
