@@ -19,11 +19,14 @@ Value* ViewedValue(const Rewriter& r, const Value& value) {
   return is_view && producer->input(0)->fact.has_shape() ? producer->input(0) : nullptr;
 }
 
-// An explicit target means the same for any input. One with a 0 in it reads the input's dims.
+// An explicit target means the same for any input. A 0 that copies reads the input's dims, and so
+// does a -1 beside a true 0, which ONNX Runtime infers from the nonzero ones.
 bool TargetIgnoresInput(const Node& reshape) {
-  if (IntOf(reshape, "allowzero", 0) != 0) return true;
   const std::optional<Exprs> target = reshape.input(1)->fact.IntElements();
-  return target && std::ranges::all_of(*target, [](Expr entry) { return ProvenUnequal(entry, 0); });
+  if (!target) return false;
+  return std::ranges::all_of(*target, [](Expr entry) { return ProvenUnequal(entry, 0); }) ||
+         (IntOf(reshape, "allowzero", 0) != 0 &&
+          std::ranges::all_of(*target, [](Expr entry) { return ProvenLe(0, entry); }));
 }
 
 bool MergeViews(Rewriter& r, Node& node) {
