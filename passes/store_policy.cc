@@ -13,6 +13,8 @@ constexpr size_t kMostSiblings = 64;
 
 // About what a node takes in the file.
 constexpr int64_t kNodeBytes = 32;
+// A smaller constant is an operand, and may be copied.
+constexpr int64_t kSmallestWeight = 4 << 10;
 // As from bytes to floats.
 constexpr int64_t kOrdinaryWidening = 4;
 
@@ -24,6 +26,13 @@ bool IsSharedOutAmongSiblings(const Value& weight, const Node& reader) {
                     return input == nullptr || input->fact.constant;
                   });
          });
+}
+
+bool Rearranges(const Node& node) {
+  const Value* input = node.input(0);
+  const Value* output = node.output();
+  return input != nullptr && output != nullptr && IsFloat(input->fact.dtype) && !input->fact.splat &&
+         input->fact.StaticCount() == output->fact.StaticCount();
 }
 
 bool FeedsDequantize(const Node& node) {
@@ -74,10 +83,12 @@ Freed WhatIsFreed(std::span<Value* const> consumed, const Node* reader) {
 bool IsWorthStoring(const Node& node, int64_t bytes, const FoldOptions& options) {
   if (!options.fold_dequantize && FeedsDequantize(node)) return false;
   const int64_t harmless = std::min(options.max_growth, kModestGrowth) + kNodeBytes;
-  if (bytes <= harmless || options.max_growth == FoldOptions::kUnlimited) return true;
+  if (bytes <= std::min(harmless, kSmallestWeight) || options.max_growth == FoldOptions::kUnlimited)
+    return true;
 
   const Freed freed = WhatIsFreed(node.inputs(), &node);
   const int64_t growth = bytes - freed.bytes;
+  if (growth > kSmallestWeight && freed.kept_bytes >= bytes && Rearranges(node)) return false;
   if (growth <= harmless) return true;
   if (growth > options.max_growth) return false;
   const bool copies_live_weight = freed.kept_bytes >= growth / kOrdinaryWidening;

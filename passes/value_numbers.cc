@@ -26,6 +26,10 @@ constexpr IntDefault kIntDefaults[] = {
 bool IsSpelledDefault(const Node& node, const Attribute& attribute) {
   if (attribute.type != AttributeType::kInt || !node.op->domain.empty()) return false;
   if (attribute.name == "keepdims") return attribute.i == 1;
+  if (node.Is("Softmax") || node.Is("LogSoftmax") || node.Is("Hardmax")) {
+    constexpr int64_t kLastAxisSince = 13;
+    return attribute.i == (node.op->version >= kLastAxisSince ? -1 : 1);
+  }
   return attribute.i >= 0 && attribute.i <= 1 &&
          std::ranges::any_of(kIntDefaults, [&](const IntDefault& entry) {
            return entry.value == attribute.i && entry.attribute == attribute.name && node.Is(entry.op);

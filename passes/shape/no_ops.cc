@@ -15,8 +15,8 @@ bool KeepsShape(const Node& node) {
          ProvenEqual(input->fact.dims, output->fact.dims);
 }
 
-bool Bypass(Rewriter& r, Node& node, int input = 0) {
-  r.Replace(node.output(), node.input(input));
+bool Bypass(Rewriter& r, Node& node) {
+  r.Replace(node.output(), node.input(0));
   return true;
 }
 
@@ -54,82 +54,12 @@ bool RemoveUnitResize(Rewriter& r, Node& node) {
   return (by_sizes || UniformNumber(scales) == 1.0) && Bypass(r, node);
 }
 
-// Whether `indices` counts 0, 1, 2... along `axis`, whatever its other axes are.
-bool CountsAlong(const Fact& indices, int axis, ExprPool& pool) {
-  if (!indices.has_shape() || axis >= indices.rank()) return false;
-  const Expr length = indices.dims[axis];
-  if (indices.formula.known())
-    return ProvenEqual(indices.formula, pool.Index(indices.rank() - 1 - axis, length));
-  if (length == 1 && indices.splat) return indices.splat.ReadInts()[0] == 0;
-  if (!indices.constant || indices.constant.is_deferred() || indices.constant.count() == 0) return false;
-  const std::optional<Ints> values = indices.IntConstants();
-  if (!values) return false;
-  const int64_t stride = Product(std::span(indices.dims).subspan(axis + 1)).value();
-  for (int64_t i = 0; i < std::ssize(*values); ++i) {
-    if ((*values)[i] != i / stride % length.value()) return false;
-  }
-  return true;
-}
-
-bool RemoveWholeGather(Rewriter& r, Node& node) {
-  const Fact& indices = node.input(1)->fact;
-  return KeepsShape(node) && indices.rank() == 1 && CountsAlong(indices, 0, r.model().exprs) &&
-         Bypass(r, node);
-}
-
-// The last axis of ScatterND's indices holds one coordinate for each axis before it.
-bool ListsEveryPosition(const Value& indices, ExprPool& pool) {
-  const Fact& fact = indices.fact;
-  const int depth = fact.rank() - 1;
-  if (depth < 1 || fact.dims.back() != depth) return false;
-  if (depth == 1) return CountsAlong(fact, 0, pool);
-  if (const std::optional<Ints> values = fact.IntConstants()) {
-    const Ints shape = *fact.StaticShape();
-    for (int64_t row = 0; row < std::ssize(*values) / depth; ++row) {
-      int64_t rest = row;
-      for (int axis = depth - 1; axis >= 0; rest /= shape[axis--]) {
-        if ((*values)[row * depth + axis] != rest % shape[axis]) return false;
-      }
-    }
-    return true;
-  }
-  const Node* concat = ProducerOf(&indices, "Concat");
-  if (concat == nullptr || std::ssize(concat->inputs()) != depth) return false;
-  for (int axis = 0; axis < depth; ++axis) {
-    const Fact& column = concat->input(axis)->fact;
-    const bool is_column =
-        column.rank() == fact.rank() && column.dims.back() == 1 &&
-        ProvenEqual(std::span(column.dims).first(depth), std::span(fact.dims).first(depth));
-    if (!is_column || !CountsAlong(column, axis, pool)) return false;
-  }
-  return true;
-}
-
-bool RemoveWholeScatter(Rewriter& r, Node& node) {
-  const Fact& data = node.input(0)->fact;
-  const Fact& indices = node.input(1)->fact;
-  const Fact& updates = node.input(2)->fact;
-  if (node.output() == nullptr || !data.has_shape() || !indices.has_shape() || !updates.has_shape())
-    return false;
-  if (StringOf(node, "reduction", "none") != "none" || !ProvenEqual(data.dims, updates.dims)) return false;
-  if (node.Is("ScatterND")) {
-    const size_t depth = indices.dims.size() - 1;
-    return depth <= data.dims.size() &&
-           ProvenEqual(std::span(indices.dims).first(depth), std::span(data.dims).first(depth)) &&
-           ListsEveryPosition(*node.input(1), r.model().exprs) && Bypass(r, node, 2);
-  }
-  const int64_t axis = IntOf(node, "axis", 0);
-  return ProvenEqual(data.dims, indices.dims) &&
-         CountsAlong(indices, static_cast<int>(axis < 0 ? axis + data.rank() : axis), r.model().exprs) &&
-         Bypass(r, node, 2);
-}
-
 }  // namespace
 
 void AddNoOpRules(Pipeline& pipeline) {
   constexpr std::string_view kName = "remove-no-ops";
   constexpr std::string_view kSummary =
-      "Removes a view, Expand, Tile, Slice, Pad, Resize or Gather that changes nothing at any size";
+      "Removes a view, Expand, Tile, Slice, Pad or Resize that changes nothing at any size";
   pipeline.rules.insert(pipeline.rules.end(),
                         {
                             {"remove-identity", "Removes Identity", {"Identity"}, RemoveIdentity},
@@ -140,11 +70,6 @@ void AddNoOpRules(Pipeline& pipeline) {
                             {kName, kSummary, {"Slice"}, RemoveWholeSlice},
                             {kName, kSummary, {"Pad"}, RemoveZeroPad},
                             {kName, kSummary, {"Resize"}, RemoveUnitResize},
-                            {kName, kSummary, {"Gather"}, RemoveWholeGather},
-                            {"remove-whole-scatter",
-                             "Replaces a scatter that overwrites every element by its updates",
-                             {"ScatterND", "ScatterElements"},
-                             RemoveWholeScatter},
                         });
 }
 

@@ -4,6 +4,7 @@ namespace onnxfold {
 
 void AddShapeRules(Pipeline& pipeline) {
   AddNoOpRules(pipeline);
+  AddWholeIndexingRules(pipeline);
   AddViewRules(pipeline);
   AddIndexGridRules(pipeline);
   AddConstantOperandRules(pipeline);

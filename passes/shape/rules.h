@@ -6,6 +6,7 @@
 namespace onnxfold {
 
 void AddNoOpRules(Pipeline& pipeline);
+void AddWholeIndexingRules(Pipeline& pipeline);
 void AddViewRules(Pipeline& pipeline);
 void AddIndexGridRules(Pipeline& pipeline);
 void AddConstantOperandRules(Pipeline& pipeline);
