@@ -120,8 +120,8 @@ Pipeline Pipeline::Standard() {
   AddShapeRules(pipeline);
   AddControlRules(pipeline);
   AddCleanUpRules(pipeline);
-  AddExplainPass(pipeline);
   AddFinishingPasses(pipeline);
+  AddExplainPass(pipeline);
   return pipeline;
 }
 

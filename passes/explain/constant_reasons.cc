@@ -7,8 +7,8 @@ namespace onnxfold {
 
 std::optional<Reason> WhyNotFolded(Rewriter& rewriter, const Node& node) {
   const Reason quantised = {"quantised weights stay quantised", "--fold-dequantize"};
-  const Reason too_large = {"their results would make the file larger", "--max-growth unlimited"};
-  if (node.pinned) return Reason{"they are to be kept"};
+  const Reason too_large = {"folding would make the file larger", "--max-growth unlimited"};
+  if (node.pinned) return Reason{"--keep or --keep-op asks for it"};
   if (node.output() != nullptr && node.output()->fact.constant) {
     if (IsSkipped(rewriter.settings(), kFoldConstants)) return Reason{"folding is skipped"};
     if (node.Is("Identity")) return std::nullopt;
@@ -22,20 +22,20 @@ std::optional<Reason> WhyNotFolded(Rewriter& rewriter, const Node& node) {
                                   .inputs = inputs,
                                   .output_count = static_cast<int>(node.outputs().size()),
                                   .node = &node});
-  if (!result.defined) return Reason{"their op is not known", "--plugin PATH"};
-  if (IsInvalid(result.outcome)) return Reason{"they are invalid"};
+  if (!result.defined) return Reason{"the op is not known", "--plugin PATH"};
+  if (IsInvalid(result.outcome)) return Reason{"the operands are invalid"};
   if (!result.outcome.ok()) return Reason{Cat(result.outcome.message())};
   switch (result.obstacle) {
     case Obstacle::kSize:
       return too_large;
     case Obstacle::kWork:
-      return Reason{"folding them takes too much work"};
+      return Reason{"folding takes too much work"};
     case Obstacle::kExact:
       return Reason{"--exact forbids folding what may round otherwise in a runtime"};
     case Obstacle::kQuantized:
       return quantised;
     case Obstacle::kNoKernel:
-      return Reason{"there is no kernel for their op and types"};
+      return Reason{"there is no kernel for the op and its types"};
     default:
       return std::nullopt;
   }

@@ -25,13 +25,22 @@ class Explainer {
     rewriter_.model().graph->ForEachNode([&](const Node& node) { Look(node); });
     // A node that only computes an operand stays for the reason of the first node that needs it.
     for (auto node = shape_nodes_.rbegin(); node != shape_nodes_.rend(); ++node) {
-      const Reason reason =
-          needed_for_.try_emplace(*node, Reason{"the model computes them from its dims"}).first->second;
+      const auto found = needed_for_.find(*node);
+      if (found == needed_for_.end()) continue;
+      const Reason reason = found->second;
       for (const Value* input : (*node)->inputs()) {
         if (IsFromShapes(input) && !input->is_constant()) needed_for_.try_emplace(input->producer, reason);
       }
     }
-    for (const Node* node : shape_nodes_) Add(*node, needed_for_[node]);
+    // The others go on from such a node's result.
+    for (const Node* node : shape_nodes_) {
+      const auto source =
+          std::ranges::find_if(node->inputs(), [&](const Value* v) { return IsFromShapes(v); });
+      const Reason inherited = source != node->inputs().end()
+                                   ? needed_for_[(*source)->producer]
+                                   : Reason{"the model uses a dynamic dim's value"};
+      Add(*node, needed_for_.try_emplace(node, inherited).first->second);
+    }
     std::ranges::stable_sort(rewriter_.log().leftovers, std::greater(),
                              [](const Leftover& group) { return group.nodes.size(); });
   }

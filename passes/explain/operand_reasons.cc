@@ -155,7 +155,7 @@ bool WouldBeConstant(const Promise& promise, Rewriter& rewriter, const Node& nod
 
 Reason WhyOperandStays(Rewriter& rewriter, const Node& node, size_t input) {
   const Exprs& elements = node.input(input)->fact.elements;
-  if (elements.empty()) return {"a rank or a size that they read is not known"};
+  if (elements.empty()) return {"a rank is not known"};
   for (const Promise& promise : PromisesFor(ExpressionsOf(node))) {
     if (WouldBeConstant(promise, rewriter, node, input)) return promise.reason;
   }
@@ -163,9 +163,9 @@ Reason WhyOperandStays(Rewriter& rewriter, const Node& node, size_t input) {
   for (const Expr e : elements) {
     ForEachPart(e, [&](const ExprNode& part) { has_other_symbols |= part.is_leaf() && part.name.empty(); });
   }
-  if (has_other_symbols) return {"they depend on a size that is known only when the model runs"};
+  if (has_other_symbols) return {"a size is known only when the model runs"};
   const Exprs symbols = NamedSymbolsIn(elements);
-  return {Cat("they depend on ", Listed(symbols, " and ")),
+  return {Cat(Listed(symbols, " and "), symbols.size() == 1 ? " is" : " are", " dynamic"),
           FlagFor(symbols, [](std::string_view name) { return Cat("--dim ", name, "=N"); })};
 }
 

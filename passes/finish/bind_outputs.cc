@@ -2,6 +2,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
+#include "ir/text.h"
 #include "passes/finish/finish.h"
 #include "passes/match.h"
 
@@ -50,6 +51,16 @@ void BindOutputsOf(Model& model, Graph& graph) {
   }
 }
 
+void NameNewValues(Model& model, const Graph& graph) {
+  int count = 0;
+  graph.ForEachNode([&](const Node& node) {
+    for (Value* output : node.outputs()) {
+      if (output != nullptr && output->name.empty())
+        output->name = model.arena.Save(Cat(node.op->name, "_", ++count));
+    }
+  });
+}
+
 void DropUnusedInitializers(Graph& graph) {
   absl::flat_hash_set<const Value*> listed;
   std::erase_if(graph.initializers, [&](const Value* value) {
@@ -64,6 +75,7 @@ absl::Status BindOutputs(Rewriter& rewriter) {
   for (Graph* root : rewriter.model().RootGraphs()) {
     root->ForEachGraph([&](Graph& graph) { BindOutputsOf(rewriter.model(), graph); });
     root->ForEachGraph(DropUnusedInitializers);
+    NameNewValues(rewriter.model(), *root);
   }
   return absl::OkStatus();
 }

@@ -5,7 +5,8 @@
 
 namespace onnxfold {
 
-// Gives each graph output a value of its own under its name, and drops the unused initializers.
+// Gives each graph output a value of its own under its name, names the new values, and drops the unused
+// initializers.
 absl::Status BindOutputs(Rewriter& rewriter);
 // Writes the facts into the declared types of the results and the outputs.
 absl::Status DeclareShapes(Rewriter& rewriter);

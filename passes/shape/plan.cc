@@ -1,5 +1,9 @@
 #include "passes/shape/plan.h"
 
+#include <algorithm>
+#include <array>
+#include <cstring>
+
 namespace onnxfold {
 namespace {
 
@@ -54,6 +58,12 @@ Piece* Plan::New(std::string_view op, Piece::Inputs inputs, Ints numbers, Exprs 
   return piece;
 }
 
+Piece* Plan::Fill(Piece* shape, const Tensor& scalar) {
+  int64_t bits = 0;
+  std::memcpy(&bits, scalar.Read().data(), ElementWidth(scalar.dtype()));
+  return New("ConstantOfShape", {shape}, {static_cast<int64_t>(scalar.dtype()), bits}, {}, 0);
+}
+
 int Plan::Price(Piece* piece) {
   if (piece == nullptr) return kUnaffordable;
   ++visit_;
@@ -96,6 +106,13 @@ Value* Plan::Emit(Rewriter& rewriter, Piece& piece) {
   absl::InlinedVector<Attribute, 2> attributes;
   if (piece.op == "Concat") attributes = {IntAttribute("axis", 0)};
   if (piece.op == "Cast") attributes = {IntAttribute("to", piece.numbers[0])};
+  if (piece.op == "ConstantOfShape") {
+    const Tensor value = Tensor::Copy(DTypeFromCode(piece.numbers[0]), Ints{1}, &piece.numbers[1]);
+    const std::array<const StoredTensor*, 1> stored = {
+        rewriter.model().arena.New<StoredTensor>(StoredTensor{value})};
+    return piece.value = rewriter.Emit(
+               piece.op, inputs, {{.name = "value", .type = AttributeType::kTensor, .tensors = stored}});
+  }
   if (piece.op == "Shape" && !piece.numbers.empty()) {
     attributes = {IntAttribute("start", piece.numbers[0]), IntAttribute("end", piece.numbers[1])};
   }

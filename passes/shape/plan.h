@@ -48,6 +48,8 @@ class Plan {
   Piece* Old(Value* value, Piece::Inputs inputs, int price);
   // Equal calls give the same piece.
   Piece* New(std::string_view op, Piece::Inputs inputs, Ints numbers, Exprs elements, int rank);
+  // A ConstantOfShape, for a scalar of up to 8 bytes.
+  Piece* Fill(Piece* shape, const Tensor& scalar);
 
   // Of all that it needs and that is not yet adopted, up to kUnaffordable, which is also that of null.
   int Price(Piece* piece);

@@ -31,8 +31,17 @@ bool MustStay(const Node& node) {
          NewestSymbol(node.outputs()) > NewestSymbol(node.inputs());
 }
 
+// One ConstantOfShape makes it, in a type that runtimes have a kernel for.
+bool IsFill(const Fact& fact, int64_t opset) {
+  constexpr int64_t kConstantOfShapeSince = 9;
+  constexpr DType kTypes[] = {DType::kFloat, DType::kFloat16, DType::kDouble,
+                              DType::kInt32, DType::kInt64,   DType::kBool};
+  return fact.splat && fact.has_shape() && fact.elements.empty() && opset >= kConstantOfShapeSince &&
+         std::ranges::count(kTypes, fact.dtype) > 0;
+}
+
 // An int64 scalar or vector of known expressions, or one Cast from it.
-bool CanBeBuilt(const Fact& fact) {
+bool IsShapeVector(const Fact& fact) {
   const bool has_plain_type = fact.dtype == DType::kInt64 || fact.dtype == DType::kInt32 ||
                               (fact.dtype == DType::kFloat && fact.denominator == 1);
   return has_plain_type && !fact.elements.empty() && fact.rank() <= 1;
@@ -56,7 +65,7 @@ void JoinGroups(Piece* a, Piece* b) {
 class Rebuilder {
  public:
   Rebuilder(Rewriter& rewriter, Graph& graph)
-      : r_(rewriter), graph_(graph), builder_(plan_, graph.OpsetVersion()) {}
+      : r_(rewriter), graph_(graph), opset_(graph.OpsetVersion()), builder_(plan_, opset_) {}
 
   void Run() {
     if (!FindWhatStays()) return;
@@ -108,7 +117,9 @@ class Rebuilder {
       if (!stays_.contains(node) && !MustStay(*node)) continue;
       stays_.insert(node);
       ForEachRead(*node, [&](Node& reader, size_t i) {
-        const bool is_demand = CanBeBuilt(reader.input(i)->fact) && !node->pinned && !reader.pinned;
+        const Fact& fact = reader.input(i)->fact;
+        const bool is_demand =
+            (IsShapeVector(fact) || IsFill(fact, opset_)) && !node->pinned && !reader.pinned;
         if (!is_demand) stays_.insert(reader.input(i)->producer);
         has_demands |= is_demand;
       });
@@ -137,14 +148,8 @@ class Rebuilder {
     }
   }
 
-  void PlanOperand(Node& position, Node& reader, size_t index) {
-    const Fact& fact = reader.input(index)->fact;
-    const auto old = old_.find(reader.input(index));
-    if (old == old_.end()) return;
-    Demand demand = {&position, {&reader, static_cast<uint32_t>(index)}, old->second, nullptr, false};
-    // What a subgraph's node may take instead depends on symbols that are not known out here.
-    const std::vector<OperandChoice> choices =
-        &reader == &position ? ChoicesFor(reader, index, r_.settings()) : std::vector{ExactChoice(fact)};
+  void Choose(Demand& demand, const std::vector<OperandChoice>& choices) {
+    const Fact& fact = demand.old->value->fact;
     for (const OperandChoice& choice : choices) {
       if (demand.old->adopted || plan_.Price(demand.chosen) == 0) break;
       Piece* piece = fact.rank() == 0 ? builder_.Element(choice.slots[0], 0) : builder_.Vector(choice.slots);
@@ -154,6 +159,22 @@ class Rebuilder {
       if (builder_.Cheaper(demand.chosen, piece) == demand.chosen) continue;
       demand.chosen = piece;
       demand.drops_allowzero = choice.drops_allowzero;
+    }
+  }
+
+  void PlanOperand(Node& position, Node& reader, size_t index) {
+    const Fact& fact = reader.input(index)->fact;
+    const auto old = old_.find(reader.input(index));
+    if (old == old_.end()) return;
+    Demand demand = {&position, {&reader, static_cast<uint32_t>(index)}, old->second, nullptr, false};
+    if (fact.elements.empty()) {
+      std::vector<Slot> dims;
+      for (const Expr dim : fact.dims) dims.push_back({dim});
+      demand.chosen = plan_.Fill(builder_.Vector(dims), fact.splat);
+    } else {
+      // What a subgraph's node may take instead depends on symbols that are not known out here.
+      Choose(demand, &reader == &position ? ChoicesFor(reader, index, r_.settings())
+                                          : std::vector{ExactChoice(fact)});
     }
     demand.chosen = builder_.Cheaper(demand.chosen, demand.old);
     if (demand.chosen == demand.old) demand.drops_allowzero = false;
@@ -186,6 +207,7 @@ class Rebuilder {
 
   Rewriter& r_;
   Graph& graph_;
+  int64_t opset_;
   Plan plan_;
   ShapeBuilder builder_;
   absl::flat_hash_set<const Node*> stays_;
