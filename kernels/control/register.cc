@@ -1,7 +1,10 @@
-#include "kernels/registry.h"
+#include "kernels/control/joins.h"
 
 namespace onnxfold {
 
-void RegisterControlOps(Registry& /*registry*/) {}
+void RegisterControlOps(Registry& registry) {
+  control::RegisterBranchesAndLoops(registry);
+  control::RegisterSequences(registry);
+}
 
 }  // namespace onnxfold

@@ -1,7 +1,44 @@
-#include "passes/pipeline.h"
+#include "passes/control/rules.h"
 
 namespace onnxfold {
 
-void AddControlRules(Pipeline& /*pipeline*/) {}
+void AddControlRules(Pipeline& pipeline) {
+  constexpr std::string_view kSequences = "resolve-sequences";
+  constexpr std::string_view kSequencesSummary =
+      "Turns sequence ops of known structure into plain tensor ops";
+  pipeline.rules.insert(
+      pipeline.rules.end(),
+      {{"inline-if",
+        "Replaces an If whose condition is proven by the branch that it takes",
+        {"If"},
+        control::InlineDecidedIf},
+       {"trim-if",
+        "Drops an If's outputs that are unused, or the same in both branches",
+        {"If"},
+        control::TrimIfOutputs},
+       {"inline-loop",
+        "Replaces a Loop of no round by its inputs, and a Loop of one by its body",
+        {"Loop"},
+        control::InlineShortLoop},
+       {"trim-loop",
+        "Drops a Loop's values that are unused, or that no round changes",
+        {"Loop"},
+        control::TrimLoopValues},
+       {kSequences, kSequencesSummary, {"SequenceAt"}, control::ResolveSequenceAt},
+       {kSequences, kSequencesSummary, {"SequenceInsert", "SequenceErase"}, control::ResolveSequenceEdit},
+       {kSequences, kSequencesSummary, {"SplitToSequence"}, control::ResolveSplitToSequence},
+       {kSequences, kSequencesSummary, {"ConcatFromSequence"}, control::ResolveConcatFromSequence},
+       {"resolve-optionals",
+        "Reads an optional's element where it was put in",
+        {"OptionalGetElement"},
+        control::ResolveOptional}});
+  pipeline.passes.push_back(
+      {.name = "inline-functions",
+       .summary = "Inlines the calls that let more fold, or all with --inline-functions",
+       .run = control::InlineFunctions});
+  pipeline.passes.push_back({.name = "remove-unused-functions",
+                             .summary = "Removes the local functions that nothing calls",
+                             .run = control::RemoveUnusedFunctions});
+}
 
 }  // namespace onnxfold
