@@ -144,7 +144,8 @@ class Inliner {
   }
 
   const OpType* ImportOp(const OpType& op) {
-    if (model_.graph->OpsetVersion(op.domain) == 0) model_.opsets.push_back({op.domain, op.version});
+    if (op.version > 0 && model_.graph->OpsetVersion(op.domain) == 0)
+      model_.opsets.push_back({op.domain, op.version});
     return model_.Op(*model_.graph, op.name, op.domain, op.overload);
   }
 
