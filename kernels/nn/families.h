@@ -16,6 +16,7 @@ void RegisterRegions(Registry& registry);
 void RegisterNormalizations(Registry& registry);
 void RegisterRecurrent(Registry& registry);
 void RegisterComposites(Registry& registry);
+void RegisterFlexAttention(Registry& registry);
 void RegisterContrib(Registry& registry);
 void RegisterSignal(Registry& registry);
 

@@ -12,6 +12,7 @@ void RegisterNnOps(Registry& registry) {
   nn::RegisterNormalizations(registry);
   nn::RegisterRecurrent(registry);
   nn::RegisterComposites(registry);
+  nn::RegisterFlexAttention(registry);
   nn::RegisterContrib(registry);
   nn::RegisterSignal(registry);
   nn::RegisterPacking(registry);

@@ -73,13 +73,6 @@ Outcome GroupedMatMul(OpContext& c) {
   return Done();
 }
 
-Outcome FlexAttention(OpContext& c) {
-  for (int input = 0; input < 3; ++input) RETURN_IF_ERROR(c.RequireRank(input, 4));
-  const Exprs &q = c.in(0).dims, &k = c.in(1).dims, &v = c.in(2).dims;
-  c.SetShape(0, c.in(0).dtype, {Broadcast(Broadcast(q[0], k[0]), v[0]), q[1], q[2], v[3]});
-  return Done();
-}
-
 Outcome Loss(OpContext& c) {
   ASSIGN_OR_RETURN(const int reduction, Choice(c, "reduction", {"mean", "sum", "none"}));
   c.SetShape(0, c.in(0).dtype, reduction == 2 ? c.in(1).dims : Exprs());
@@ -93,7 +86,6 @@ void RegisterComposites(Registry& registry) {
   constexpr uint32_t kByBody = kShapeOnly | kRounds;
   registry.Add("Attention", Attention, {3, kByBody, "", 23});
   registry.Add("CausalConvWithState", CausalConvWithState, {2, kByBody, "", 27});
-  registry.Add("FlexAttention", FlexAttention, {3, kByBody | kKeepsType, "ai.onnx.preview"});
   registry.Add("GroupedMatMul", GroupedMatMul, {3, kByBody | kKeepsType, "", 29});
   registry.Add("LinearAttention", LinearAttention, {3, kByBody, "", 27});
   registry.Add("MeanVarianceNormalization", LikeFirstInput, {1, kByBody | kKeepsType, "", 9});
