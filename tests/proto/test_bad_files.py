@@ -108,7 +108,7 @@ def test_nesting_at_the_limit_is_accepted(onnxfold, tmp_path, model):
         ("a.json", b'{"irVersion": 8, "graph": ', "as JSON"),
         ("a.json", affine().SerializeToString(), "give it the extension .onnx"),
         ("a.json", "{}".encode("utf-16"), "UTF-16"),
-        ("a.textproto", b"graph { node { attribute { g { " * 5000, "too deep"),
+        ("a.textproto", b"graph { " + b"node { attribute { g { " * 5000, "too deep"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
