@@ -148,7 +148,7 @@ absl::Status DescribeInputs(Rewriter& rewriter) {
   dims.DeclarePinnedDims();
   model.graph->ForEachGraph([](const Graph& graph) {
     for (Value* value : graph.initializers) {
-      if (value->role != ValueRole::kSparse || std::ssize(value->sparse->dims) > kMaxRank) continue;
+      if (value->role != ValueRole::kSparse || !value->sparse->values.tensor) continue;
       value->fact = Fact::OfShape(value->sparse->values.tensor.dtype(), ToExprs(value->sparse->dims));
     }
   });

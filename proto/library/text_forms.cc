@@ -4,9 +4,11 @@
 #include <google/protobuf/util/json_util.h>
 #include <google/protobuf/util/message_differencer.h>
 
+#include <algorithm>
 #include <exception>
 #include <optional>
 
+#include "absl/strings/ascii.h"
 #include "onnx/defs/parser.h"
 #include "onnx/defs/printer.h"
 #include "proto/errors.h"
@@ -27,11 +29,19 @@ class FirstTextError final : public pb::io::ErrorCollector {
   std::string text;
 };
 
+// The parsers quote the text around an error, in several lines and at any length.
+absl::Status SyntaxError(std::string_view form_name, std::string message) {
+  constexpr size_t kLongest = 400;
+  absl::RemoveExtraAsciiWhitespace(&message);
+  std::ranges::replace(message, '\n', ' ');
+  if (message.size() > kLongest) message.replace(kLongest / 2, message.size() - kLongest, " ... ");
+  return BadModel("cannot parse it as ", form_name, ": ", message);
+}
+
 absl::Status ParseText(std::string_view text, FileForm form, ONNX_NAMESPACE::ModelProto& model) {
   if (form == FileForm::kJson) {
     const auto status = pb::util::JsonStringToMessage({text.data(), text.size()}, &model);
-    return status.ok() ? absl::OkStatus()
-                       : BadModel("cannot parse it as JSON: ", status.message().as_string());
+    return status.ok() ? absl::OkStatus() : SyntaxError("JSON", status.message().as_string());
   }
   if (form == FileForm::kTextProto) {
     FirstTextError error;
@@ -39,15 +49,14 @@ absl::Status ParseText(std::string_view text, FileForm form, ONNX_NAMESPACE::Mod
     parser.RecordErrorsTo(&error);
     parser.SetRecursionLimit(kMaxNesting);
     const bool parsed = parser.ParseFromString(std::string(text), &model);
-    return parsed ? absl::OkStatus() : BadModel("cannot parse it as textproto: ", error.text);
+    return parsed ? absl::OkStatus() : SyntaxError("textproto", error.text);
   }
   try {
     ONNX_NAMESPACE::OnnxParser parser(text);
     const auto status = parser.Parse(model);
-    return status.IsOK() ? absl::OkStatus()
-                         : BadModel("cannot parse it as ONNX text: ", status.ErrorMessage());
+    return status.IsOK() ? absl::OkStatus() : SyntaxError("ONNX text", status.ErrorMessage());
   } catch (const std::exception& error) {
-    return BadModel("cannot parse it as ONNX text: ", error.what());
+    return SyntaxError("ONNX text", error.what());
   }
 }
 

@@ -142,10 +142,14 @@ absl::Status GraphReader::AddOutput(std::string_view name, const DeclaredType* d
 
 absl::Status GraphReader::AddInitializer(std::string_view message) {
   Model& model = source_.model;
+  // To the passes it is what a sparse one is: a value that they cannot read.
+  if (const std::optional<StoredTensor> opaque = ReadOpaqueTensor(source_, message)) {
+    return AddUnreadable(model.arena.New<SparseTensor>(SparseTensor{.values = *opaque}));
+  }
   auto* stored = model.arena.New<StoredTensor>();
   RETURN_IF_ERROR(ReadTensor(source_, Scanner(message), *stored));
   Value* value = Find(stored->name);
-  if (value == nullptr || value->role != ValueRole::kInput) {
+  if (value == nullptr || value->role != ValueRole::kInput || value->sparse != nullptr) {
     value = model.NewConstant(&graph_, stored->name, stored->tensor);
     value->stored = stored;
     return Define(value);
@@ -164,6 +168,10 @@ absl::Status GraphReader::AddInitializer(std::string_view message) {
 absl::Status GraphReader::AddSparseInitializer(std::string_view message) {
   auto* sparse = source_.model.arena.New<SparseTensor>();
   RETURN_IF_ERROR(ReadSparseTensor(source_, Scanner(message), *sparse));
+  return AddUnreadable(sparse);
+}
+
+absl::Status GraphReader::AddUnreadable(const SparseTensor* sparse) {
   Value* value = Find(sparse->values.name);
   // With a sparse default, an input is a plain input to everything but the writer.
   if (value == nullptr || value->role != ValueRole::kInput || value->sparse != nullptr) {

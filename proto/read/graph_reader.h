@@ -49,6 +49,7 @@ class GraphReader {
   absl::Status AddOutput(std::string_view name, const DeclaredType* declared);
   absl::Status AddInitializer(std::string_view message);
   absl::Status AddSparseInitializer(std::string_view message);
+  absl::Status AddUnreadable(const SparseTensor* sparse);
   absl::Status AddNode(std::string_view message);
   absl::Status AddValueInfo(std::string_view message);
   absl::Status PinAnnotated(std::string_view message);

@@ -192,6 +192,26 @@ absl::Status ReadTensor(Source& source, Scanner scanner, StoredTensor& stored) {
   return absl::OkStatus();
 }
 
+std::optional<StoredTensor> ReadOpaqueTensor(Source& source, std::string_view bytes) {
+  Arena& arena = source.model.arena;
+  if (source.model.ir_version <= kNewestIrVersion) return std::nullopt;
+  Scanner scanner(bytes);
+  TensorMessage message;
+  StoredTensor stored;
+  // External data could not be moved along, because its size is not known.
+  if (!ScanTensor(arena, scanner, message, stored).ok() || message.is_external || message.type_code <= 0 ||
+      DTypeFromCode(message.type_code) != DType::kUndefined) {
+    return std::nullopt;
+  }
+  Joiner rest;
+  Scanner again(bytes);
+  for (WireField field; again.Next(field);) {
+    if (field.tag != Delimited(fields::tensor::kName)) rest.Add(field.whole);
+  }
+  stored.extra = rest.Finish(arena);
+  return stored;
+}
+
 absl::Status ReadSparseTensor(Source& source, Scanner scanner, SparseTensor& sparse) {
   namespace f = fields::sparse;
   Pieces values;

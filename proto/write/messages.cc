@@ -53,6 +53,11 @@ void MessageWriter::WriteTensor(std::string_view name, const Tensor& tensor, con
   if (origin != nullptr) out_.Raw(origin->extra);
 }
 
+void MessageWriter::WriteOpaqueTensor(std::string_view name, const StoredTensor& stored) {
+  out_.String(fields::tensor::kName, name);
+  out_.Raw(stored.extra);
+}
+
 void MessageWriter::WriteSparseTensor(std::string_view name, const SparseTensor& sparse) {
   // ONNX's checker cannot read external indices.
   MessageWriter inside(out_, nullptr);

@@ -27,6 +27,8 @@ class MessageWriter {
 
   // `origin` is the message that the tensor came from, or null.
   void WriteTensor(std::string_view name, const Tensor& tensor, const StoredTensor* origin);
+  // One whose element type is newer than those known here.
+  void WriteOpaqueTensor(std::string_view name, const StoredTensor& stored);
   void WriteSparseTensor(std::string_view name, const SparseTensor& sparse);
   void WriteType(const DeclaredType& type);
   void WriteValueInfo(std::string_view name, const DeclaredType* type);

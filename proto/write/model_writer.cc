@@ -107,8 +107,12 @@ void GraphWriter::WriteInitializers(const Graph& graph) {
   for (const auto* values : {&graph.inputs, &graph.initializers}) {
     for (const Value* value : *values) {
       if (value->sparse == nullptr || value->is_constant()) continue;
-      out_.Nest(fields::graph::kSparseInitializer,
-                [&] { messages_.WriteSparseTensor(names_[value], *value->sparse); });
+      if (const StoredTensor& stored = value->sparse->values; !stored.tensor) {
+        out_.Nest(fields::graph::kInitializer, [&] { messages_.WriteOpaqueTensor(names_[value], stored); });
+      } else {
+        out_.Nest(fields::graph::kSparseInitializer,
+                  [&] { messages_.WriteSparseTensor(names_[value], *value->sparse); });
+      }
     }
   }
 }

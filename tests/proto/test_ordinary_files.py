@@ -187,6 +187,19 @@ def test_a_newer_version_is_kept_with_a_warning(onnxfold, tmp_path, newer):
     assert (result.ir_version, result.opset_import[0]) == (model.ir_version, model.opset_import[0])
 
 
+def test_an_initializer_of_a_newer_element_type_is_passed_through(folded):
+    model = affine()
+    model.ir_version = 70
+    model.graph.node.append(helper.make_node("Cast", ["novel"], ["z"], to=TensorProto.FLOAT))
+    model.graph.output.add(name="z")
+    model.graph.initializer.append(
+        novel := TensorProto(name="novel", data_type=70, dims=[8], raw_data=b"abc")
+    )
+    result = folded(model)
+    assert ops(result) == ["Mul", "Add", "Cast"]
+    assert novel in onnx.load(result).graph.initializer
+
+
 @pytest.mark.parametrize("flags", [[], ["--opset", "21"]])
 def test_annotations_and_unknown_fields_survive(folded, flags):
     def parts(model):
