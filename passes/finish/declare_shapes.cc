@@ -2,6 +2,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
+#include "passes/driver.h"
 #include "passes/finish/finish.h"
 
 namespace onnxfold {
@@ -67,7 +68,7 @@ class Declarer {
  public:
   explicit Declarer(Model& model) : model_(model), names_(model) {}
 
-  void Run() {
+  void Run(bool inner_values) {
     model_.graph->ForEachGraph([&](const Graph& graph) {
       for (const GraphOutput& output : graph.outputs) names_.Reserve(output.declared);
       if (graph.owner == nullptr) return;
@@ -80,8 +81,8 @@ class Declarer {
     });
     model_.graph->ForEachNode([&](const Node& node) {
       for (Value* output : node.outputs()) {
-        if (output != nullptr && IsInferred(*output))
-          output->declared = Declare(output->fact, output->declared, false);
+        if (output == nullptr || !IsInferred(*output)) continue;
+        output->declared = inner_values ? Declare(output->fact, output->declared, false) : nullptr;
       }
     });
     model_.graph->ForEachGraph([&](Graph& graph) {
@@ -138,7 +139,7 @@ class Declarer {
 }  // namespace
 
 absl::Status DeclareShapes(Rewriter& rewriter) {
-  Declarer(rewriter.model()).Run();
+  Declarer(rewriter.model()).Run(!IsSkipped(rewriter.settings(), kWriteValueInfo));
   return absl::OkStatus();
 }
 

@@ -5,6 +5,8 @@
 
 namespace onnxfold {
 
+inline constexpr std::string_view kWriteValueInfo = "write-value-info";
+
 // Gives each graph output a value of its own under its name, names the new values, and drops the unused
 // initializers.
 absl::Status BindOutputs(Rewriter& rewriter);

@@ -4,6 +4,7 @@
 namespace onnxfold {
 
 void AddFinishingPasses(Pipeline& pipeline) {
+  pipeline.rules.push_back({kWriteValueInfo, "Gives inner values their inferred shapes, in declare-shapes"});
   pipeline.passes.push_back({.name = "bind-outputs",
                              .summary = "Gives each output its name, through an Identity where it must",
                              .stage = Stage::kFinish,

@@ -178,10 +178,10 @@ void DeclareOnnxsimFlags(CLI::App& app, OnnxsimOptions& onnxsim, Options& option
   hidden.List("--skip-optimization,--skip-optimizer", "", onnxsim.skipped_optimizers, "");
   hidden.Size("--no-large-tensor", options.max_growth, "");
   // Each of these asks for what happens anyway.
-  for (const char* flag : {"--dynamic-input-shape", "--include-subgraph", "--enable-fuse-bn"}) {
+  for (const char* flag :
+       {"--dynamic-input-shape", "--include-subgraph", "--enable-fuse-bn", "--mutable-initializer"}) {
     app.add_flag(flag)->group("");
   }
-  app.add_flag("--mutable-initializer")->group("")->excludes("--freeze-initializers");
 }
 
 // onnxsim lets some flags take any number of values. That is unambiguous once IN and OUT have come
@@ -236,6 +236,13 @@ void SettleAction(Request& request, bool check, bool list_passes) {
   }
 }
 
+std::string HelpText(const CLI::App& app) {
+  CLI::Formatter formatter;
+  formatter.column_width(32);
+  const std::string flags = formatter.make_groups(&app, CLI::AppFormatMode::Normal);
+  return kHelpHeader + CLI::detail::find_and_replace(flags, "\n\n\n", "\n\n") + kHelpFooter;
+}
+
 }  // namespace
 
 Result<Request> ParseArguments(const std::vector<std::string>& arguments) {
@@ -266,13 +273,12 @@ Result<Request> ParseArguments(const std::vector<std::string>& arguments) {
       if (extra != "--") throw CLI::ValidationError("onnxfold has no flag " + extra);
     }
     if (help || version) {
-      CLI::Formatter formatter;
-      formatter.column_width(32);
       request.action = Request::Action::kPrint;
-      request.text = help
-                         ? kHelpHeader + formatter.make_groups(&app, CLI::AppFormatMode::Normal) + kHelpFooter
-                         : "onnxfold " + std::string(Version()) + "\n";
+      request.text = help ? HelpText(app) : "onnxfold " + std::string(Version()) + "\n";
       return request;
+    }
+    if (request.options.freeze_initializers && app.count("--mutable-initializer") > 0) {
+      throw CLI::ValidationError("--mutable-initializer and --freeze-initializers exclude each other");
     }
     SettleAction(request, check, list_passes);
   } catch (const CLI::Error& error) {
