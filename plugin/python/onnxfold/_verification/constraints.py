@@ -3,9 +3,10 @@
 import ast
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 
+from ..errors import InputError
 from .request import NothingToCompare
 
 _SIZES_TO_SEARCH = 1 << 14
@@ -14,30 +15,29 @@ _SYNTAX = (ast.Expression, ast.BoolOp, ast.BinOp, ast.UnaryOp, ast.Compare, ast.
            ast.boolop, ast.operator, ast.unaryop, ast.cmpop, ast.Load)  # fmt: skip
 
 
-def _stands_for(name: str, dim: str) -> bool:
-    """With --distinct-dims, each use of a name is a dim NAME@INPUT.AXIS."""
-    return name in (dim, *dim.split("@", 1))
+# What a name in a flag stands for: dynamic dims, or the sizes that they are pinned to.
+Names = Mapping[str, Sequence[int | str]]
 
 
 class _Condition:
     """An assumption, as Python arithmetic on the dims that it names."""
 
-    def __init__(self, text: str, dims: Iterable[str], pinned: Mapping[str, int]) -> None:
+    def __init__(self, text: str, names: Names) -> None:
         self.dims: list[str] = []
-        names = {name: dim for dim in dims for name in (dim, *dim.split("@", 1))}
 
         def translate(match: re.Match[str]) -> str:
-            token = match[0].strip("'\"`")
-            if token in pinned:
-                return str(pinned[token])
-            if token in names and not token.isdecimal():
-                self.dims.append(names[token])
-                return f"d{len(self.dims) - 1}"
-            if token in ("min", "max", "and", "or", "not", "!=", "//") or token.isdecimal():
-                return token
-            if token not in _OPERATORS:
-                raise NothingToCompare(f"cannot make inputs that meet '{text}': no input has a dim '{token}'")
-            return _OPERATORS[token]
+            token = match[0]
+            if token.isdecimal():
+                return str(int(token))
+            if token in _OPERATORS or token in ("min", "max", "and", "or", "not", "!=", "//"):
+                return _OPERATORS.get(token, token)
+            name = token.strip("'\"`")
+            if name not in names:
+                raise NothingToCompare(f"cannot make inputs that meet '{text}': '{name}' is not generated")
+            if isinstance(dim := names[name][0], int):
+                return str(dim)
+            self.dims.append(dim)
+            return f"d{len(self.dims) - 1}"
 
         source = re.sub(r"""(['"`]).*?\1|[\w.]+|&&|\|\||!=?|//?""", translate, text)
         try:
@@ -57,20 +57,21 @@ class _Condition:
 
 
 class Constraints:
-    def __init__(self, dims: Iterable[str], ranges: Sequence[str], assumptions: Sequence[str]) -> None:
-        self._bounds: dict[str, tuple[int, float]] = dict.fromkeys(dims, (0, math.inf))
+    def __init__(self, names: Names, ranges: Sequence[str], assumptions: Sequence[str]) -> None:
+        self._bounds = {dim: (0, math.inf) for dims in names.values() for dim in dims if isinstance(dim, str)}
         self._from_zero: set[str] = set()
-        pinned = {}
         for text in ranges:
             name, _, bounds = (part.strip() for part in text.rpartition("="))
-            least, dots, greatest = (part.strip() for part in bounds.partition(".."))
-            if not dots or least == greatest:
-                pinned[name], greatest = int(least), least
-            for dim, (low, high) in self._bounds.items():
-                if _stands_for(name, dim):
-                    self._bounds[dim] = (max(low, int(least or 0)), min(high, float(greatest or "inf")))
-                    self._from_zero |= {dim} if least == "0" else set()
-        self._conditions = [_Condition(text, self._bounds, pinned) for text in assumptions]
+            first, dots, last = (part.strip() for part in bounds.partition(".."))
+            least, greatest = int(first or 0), float((last or "inf") if dots else first)
+            for dim in names.get(name, ()):
+                if isinstance(dim, str):
+                    low, high = self._bounds[dim]
+                    self._bounds[dim] = (max(low, least), min(high, greatest))
+                    self._from_zero |= {dim} if first == "0" else set()
+                elif not least <= dim <= greatest:
+                    raise InputError(f"the shape to verify at has {name}={dim}, which is outside {text}")
+        self._conditions = [_Condition(text, names) for text in assumptions]
 
     def starts_at_zero(self, dim: str) -> bool:
         return dim in self._from_zero

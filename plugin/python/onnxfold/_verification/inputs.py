@@ -81,10 +81,10 @@ def _describe(value: onnx.ValueInfoProto, table_rows: int | None, distinct_dims:
     ):
         if dim.HasField("dim_value") and dim.dim_value >= 0:
             shape.append(dim.dim_value)
-        elif dim.dim_param in _ANONYMOUS:
+        elif distinct_dims or dim.dim_param in _ANONYMOUS or dim.dim_param.startswith("-"):
             shape.append(f"{value.name}.{axis}")
         else:
-            shape.append(f"{dim.dim_param}@{value.name}.{axis}" if distinct_dims else dim.dim_param)
+            shape.append(dim.dim_param)
     dtype = onnx.helper.tensor_dtype_to_np_dtype(tensor.elem_type)
     return Input(value.name, dtype, tuple(shape), is_sequence, table_rows)
 
@@ -117,6 +117,18 @@ def describe_inputs(
     return [
         replace(each, shape=tuple(pinned.get(dim, dim) for dim in each.shape)) for each in inputs.values()
     ]
+
+
+def dim_names(original: onnx.GraphProto, inputs: Sequence[Input]) -> dict[str, list[int | str]]:
+    """What each declared name, and each INPUT.AXIS, stands for."""
+    declared = {value.name: value.type.tensor_type.shape.dim for value in original.input}
+    names = defaultdict(list)
+    for each in inputs:
+        for axis, dim in enumerate(each.shape):
+            names[f"{each.name}.{axis}"].append(dim)
+        for declaration, dim in zip(declared.get(each.name, ()), each.shape, strict=False):
+            names[declaration.dim_param].append(dim)
+    return dict(names)
 
 
 def _padding_mask(shape: Sequence[int], rng: np.random.Generator) -> Any:

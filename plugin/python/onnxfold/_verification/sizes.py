@@ -58,7 +58,10 @@ class SizePlanner:
         if not self._dims:
             return [Profile({})] * max(least, 3)
         profiles = [Profile(primes), Profile(spread((1,), (1,))), Profile(spread((4,), (4,)))]
-        profiles += [Profile(spread((3, 7, 2), (17, 3, 23, 2))), Profile(spread((1, 2), (32, 64, 8)))]
+        profiles += [
+            Profile(spread((3, 7, 2), (17, 3, 23, 2))),
+            Profile(spread((1, 2) if self._extents else (8,), (32, 64, 8))),
+        ]
         # Kernels tend to crash on empty tensors that no model expects, so 0 is not tried on every dim.
         if empty := {
             dim: 0 for dim in self._dims if self._is_cache(dim) or self._constraints.starts_at_zero(dim)

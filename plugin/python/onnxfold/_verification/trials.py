@@ -11,7 +11,7 @@ from .._options import Inputs
 from ..errors import InputError
 from .constraints import Constraints
 from .difference import identical
-from .inputs import describe_inputs, make_feed
+from .inputs import describe_inputs, dim_names, make_feed
 from .request import NothingToCompare, Request
 from .runtime import Feed, Model, RuntimeRefusal, Session
 from .sizes import Profile, SizePlanner
@@ -54,8 +54,8 @@ class GeneratedTrials:
     def __init__(self, request: Request, original: Model, result: Model, session: Session) -> None:
         # The result's inputs have the dims that the user pinned.
         self._inputs = describe_inputs(original.graph, result.graph, request.shapes, request.distinct_dims)
-        dims = {dim for each in self._inputs for dim in each.shape if isinstance(dim, str)}
-        self._planner = SizePlanner(self._inputs, Constraints(dims, request.dims, request.assumptions))
+        names = dim_names(original.graph, self._inputs)
+        self._planner = SizePlanner(self._inputs, Constraints(names, request.dims, request.assumptions))
         self._least_runs = request.runs
         self._session = session
         self._is_random = original.has_random_ops()
