@@ -4,6 +4,10 @@
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off -fno-math-errno
                     -ffunction-sections -fdata-sections)
 add_link_options(-Wl,--gc-sections)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # When it optimises, g++ raises these inside abseil's InlinedVector, whose functions it has merged.
+  add_compile_options(-Wno-array-bounds -Wno-maybe-uninitialized)
+endif()
 if(ONNXFOLD_WERROR)
   add_compile_options(-Werror)
 endif()
