@@ -1,0 +1,1 @@
+onnxfold_test(ir_test LINKS onnxfold_ir)
