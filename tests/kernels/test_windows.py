@@ -179,6 +179,7 @@ def test_folds_that_would_take_too_long_or_too_much_memory_are_declined(onnxfold
         Case("Resize", [x, None, np.float32([1, 1, 1e6, 1e6])]),
         Case("Conv", [x, x], {"pads": [10**6] * 4}),
         Case("MaxPool", [x], {"kernel_shape": [10**6] * 2, "pads": [10**6 // 2] * 4}),
+        Case("AveragePool", [x], {"kernel_shape": [2**30, 1], "auto_pad": "SAME_UPPER", "strides": [2, 2]}),
         Case("ConvTranspose", [x, x], {"strides": [2**62] * 2}),
         Case("RoiAlign", [x, np.float32([[0, 0, 1, 1]]), np.int64([0])], {"sampling_ratio": 10**9}),
     ]

@@ -86,6 +86,7 @@ class ResizePlan {
       RETURN_IF_ERROR(may_have_sizes ? BySizes() : ByScales(has_roi ? 2 : 1));
     }
     c_.SetShape(0, c_.in(0).dtype, dims_);
+    RETURN_IF_ERROR(AssumeExactExtents());
     if (!c_.InputsAreConstant()) return Done();
     if (!ToInts(dims_)) return Declined("runtimes disagree on the output's shape");
     for (size_t axis = 0; axis < dims_.size(); ++axis) {
@@ -96,6 +97,19 @@ class ResizePlan {
   }
 
  private:
+  // The bound also proves exact the float arithmetic that models do on these extents.
+  Outcome AssumeExactExtents() {
+    for (const int64_t axis : resized_) {
+      const Expr before = c_.in(0).dims[axis], after = dims_[axis];
+      if (!after.known() || ProvenEqual(before, after)) continue;
+      for (const Expr extent : {before, after}) {
+        if (!ProvenLe(kExactExtent, extent))
+          RETURN_IF_ERROR(c_.RequireLe(extent, kExactExtent - 1, "an extent"));
+      }
+    }
+    return Done();
+  }
+
   Outcome ReadRegion() {
     if (c_.String("coordinate_transformation_mode") != "tf_crop_and_resize") return Done();
     if (c_.in(1).constant && c_.Count(1) != 2 * std::ssize(resized_)) {

@@ -98,7 +98,7 @@ absl::StatusOr<std::span<double>> Convolve(OpContext& c, Convolution& conv, std:
       }
     }
   };
-  if (!ForEachTap(c, conv.window, s.image, s.result, accumulate)) return Declined("it needs too much memory");
+  RETURN_IF_ERROR(ForEachTap(c, conv.window, s.image, s.result, accumulate));
   return y;
 }
 
@@ -262,8 +262,7 @@ Outcome ConvTranspose(OpContext& c) {
       }
     }
   };
-  return ForEachTap(c, conv.window, s.result, s.image, scatter) ? Done()
-                                                                : Declined("it needs too much memory");
+  return ForEachTap(c, conv.window, s.result, s.image, scatter);
 }
 
 }  // namespace

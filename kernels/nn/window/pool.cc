@@ -64,7 +64,7 @@ absl::StatusOr<std::optional<Pool>> PreparePool(OpContext& c, bool with_indices)
     }
   }
   RETURN_IF_ERROR(ResolveSamePadding(pool.window, pool.image, pool.steps));
-  if (!c.Evaluate(Rounds({Rounds(*shape), Rounds(*ToInts(pool.window.kernel))}))) return std::nullopt;
+  if (!c.Evaluate(Rounds({Rounds(*shape), Rounds(*ToInts(pool.window.kernel)), 8}))) return std::nullopt;
   return pool;
 }
 
@@ -72,7 +72,7 @@ absl::StatusOr<std::optional<Pool>> PreparePool(OpContext& c, bool with_indices)
 template <typename Visit>
 Outcome ForEachPooled(OpContext& c, const Pool& pool, Visit visit) {
   const int64_t planes = c.Shape(0)[0] * c.Shape(0)[1], image_size = Volume(pool.image);
-  const bool fits = ForEachTap(c, pool.window, pool.image, pool.steps, [&](int64_t, auto offsets) {
+  return ForEachTap(c, pool.window, pool.image, pool.steps, [&](int64_t, auto offsets) {
     int64_t output = 0;
     for (int64_t plane = 0; plane < planes; ++plane) {
       for (const int64_t offset : offsets) {
@@ -81,7 +81,6 @@ Outcome ForEachPooled(OpContext& c, const Pool& pool, Visit visit) {
       }
     }
   });
-  return fits ? Done() : Declined("it needs too much memory");
 }
 
 Outcome RequireOrdered(std::span<const double> x) {

@@ -35,9 +35,7 @@ Outcome Col2Im(OpContext& c) {
       }
     }
   };
-  return ForEachTap(c, window, *ToInts(image), *ToInts(steps), scatter)
-             ? Done()
-             : Declined("it needs too much memory");
+  return ForEachTap(c, window, *ToInts(image), *ToInts(steps), scatter);
 }
 
 Outcome MaxUnpool(OpContext& c) {

@@ -72,11 +72,14 @@ Outcome ResolveSamePadding(Window& window, std::span<const int64_t> image, std::
   return Done();
 }
 
-bool ForEachTap(OpContext& c, const Window& window, std::span<const int64_t> image,
-                std::span<const int64_t> steps,
-                absl::FunctionRef<void(int64_t tap, std::span<const int64_t> offsets)> visit) {
-  if (!c.Fits(SaturatingMul(Volume(steps), sizeof(int64_t)))) return false;
+Outcome ForEachTap(OpContext& c, const Window& window, std::span<const int64_t> image,
+                   std::span<const int64_t> steps,
+                   absl::FunctionRef<void(int64_t tap, std::span<const int64_t> offsets)> visit) {
   const Ints kernel = *ToInts(window.kernel);
+  if (!c.Fits(SaturatingMul(Volume(steps), sizeof(int64_t))) ||
+      !c.Evaluate(Rounds({Rounds(kernel), SaturatingAdd(Volume(steps), 4), window.rank(), 4}))) {
+    return Declined("its windows take too much memory or work");
+  }
   std::vector<int64_t> offsets(Volume(steps));
   Ints element(kernel.size(), 0);
   Ints step(kernel.size(), 0);
@@ -97,7 +100,7 @@ bool ForEachTap(OpContext& c, const Window& window, std::span<const int64_t> ima
     }
     visit(tap++, offsets);
   } while (NextPosition(element, kernel));
-  return true;
+  return Done();
 }
 
 }  // namespace onnxfold::nn

@@ -49,9 +49,9 @@ inline constexpr int64_t kInPadding = -1;
 inline constexpr int64_t kPastPadding = -2;
 
 // For each element of a static kernel, in row-major order, `visit` gets its index and the offset in the
-// image that it meets at each step. False, with no visit, if there is no memory for those offsets.
-bool ForEachTap(OpContext& c, const Window& window, std::span<const int64_t> image,
-                std::span<const int64_t> steps,
-                absl::FunctionRef<void(int64_t tap, std::span<const int64_t> offsets)> visit);
+// image that it meets at each step. It is declined if finding those offsets exceeds the budgets.
+Outcome ForEachTap(OpContext& c, const Window& window, std::span<const int64_t> image,
+                   std::span<const int64_t> steps,
+                   absl::FunctionRef<void(int64_t tap, std::span<const int64_t> offsets)> visit);
 
 }  // namespace onnxfold::nn
