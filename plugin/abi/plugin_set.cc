@@ -10,6 +10,8 @@ namespace onnxfold {
 namespace {
 
 constexpr const char* kEntryPoint = "onnxfold_plugin";
+// It takes any op that is a view as the end of a chain.
+constexpr std::string_view kViewRule = "merge-views";
 
 // A longer struct comes from a newer header, whose additions this host does without.
 template <typename Definition>
@@ -124,6 +126,9 @@ absl::Status PluginSet::AddOp(const OnnxfoldOp& op) {
     return PluginError("the op '", name, "' of the domain '", spec.domain, "' is already registered");
   }
   ops_.push_back(&pipeline_.ops.all().back());
+  for (Rule& rule : pipeline_.rules) {
+    if (rule.name == kViewRule && ops_.back()->Has(kView)) rule.roots.emplace_back(spec.domain, name);
+  }
   return Done();
 }
 

@@ -16,6 +16,9 @@ Expr ClampIndex(const Call& c, Expr index, Expr dim, bool backward) {
   const Expr negative = Lt(index, 0);
   if (Proven(negative)) return Max(index + dim, lowest);
   if (Disproven(negative)) return Min(index, highest);
+  // An index that may be far below 0 comes from data, and an expression in that only slows proofs down.
+  constexpr int64_t kNearZero = -1024;
+  if (!Proven(Le(kNearZero, index))) return c.Unknown();
   return Select(negative, Max(index + dim, lowest), Min(index, highest));
 }
 

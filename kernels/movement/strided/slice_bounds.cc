@@ -49,6 +49,11 @@ bool IsDisputedEnd(Expr end, int64_t step) {
 
 SliceExtent ClampSlice(Expr dim, Expr start, Expr end, int64_t step) {
   if (IsFarAhead(dim) || IsDisputedEnd(end, step)) return {};
+  // With both bounds from data and either side of 0, the count has many cases, and proves nothing.
+  const auto is_open = [](Expr bound) {
+    return HasData(bound) && RangeOf(bound).lo < 0 && RangeOf(bound).hi > 0;
+  };
+  if (is_open(start) && is_open(end) && !(end - start).is_constant()) return {};
   step = std::clamp(step, -kFar, kFar);
   return step > 0 ? ClampForward(dim, start, end, step) : ClampBackward(dim, start, end, -step);
 }
