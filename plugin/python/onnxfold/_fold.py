@@ -57,11 +57,11 @@ def fold(
     model: StrPath | bytes | ModelProto, output: StrPath, **options: Unpack[Options]
 ) -> Folded[Path]: ...
 @overload
-def fold(model: bytes, output: None = None, **options: Unpack[Options]) -> Folded[bytes]: ...
-@overload
 def fold(
     model: StrPath | ModelProto, output: None = None, **options: Unpack[Options]
 ) -> Folded[ModelProto]: ...
+@overload
+def fold(model: bytes, output: None = None, **options: Unpack[Options]) -> Folded[bytes]: ...
 def fold(
     model: StrPath | bytes | ModelProto, output: StrPath | None = None, **options: Unpack[Options]
 ) -> Folded[Any]:
