@@ -87,6 +87,11 @@ class ResizePlan {
     }
     c_.SetShape(0, c_.in(0).dtype, dims_);
     RETURN_IF_ERROR(AssumeExactExtents());
+    // Interpolating may round, and cropping may reach outside the input.
+    if (c_.String("mode", "nearest") == "nearest" &&
+        c_.String("coordinate_transformation_mode") != "tf_crop_and_resize") {
+      c_.SetSplat(0, c_.in(0).splat);
+    }
     if (!c_.InputsAreConstant()) return Done();
     if (!ToInts(dims_)) return Declined("runtimes disagree on the output's shape");
     for (size_t axis = 0; axis < dims_.size(); ++axis) {

@@ -1,0 +1,1 @@
+onnxfold_test(passes_test LINKS onnxfold_passes)
