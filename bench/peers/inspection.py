@@ -109,6 +109,10 @@ class Reference:
                 continue
 
     @property
+    def feeds(self) -> list[dict[str, Array]]:
+        return [feed for feed, _ in self._runs]
+
+    @property
     def can_check(self) -> bool:
         return bool(self._runs)
 

@@ -249,17 +249,20 @@ bool SinkExpand(Rewriter& rewriter, Node& node) {
   const auto admits = [&](const Node& inner) { return IsMovableElementwise(rewriter, inner); };
   if (expand == nullptr || expand->input(0) == nullptr || expand->input(1) == nullptr || !admits(node))
     return false;
+  Value* source = expand->input(0);
   const DType type = node.output()->fact.dtype;
   if (!IsPlainType(type) || type == DType::kBfloat16 || node.output()->fact.splat ||
-      IsDequantized(expand->input(0)) || FeedsQuantize(node.output())) {
+      IsDequantized(source) || FeedsQuantize(node.output())) {
     return false;
   }
   Region region(node);
   do {
     std::vector<Value*> values;
     for (const Region::Leaf& leaf : region.leaves()) {
-      if (leaf.value == expand->output() && leaf.dies) values.push_back(expand->input(0));
-      if (leaf.value != expand->output() && HasOneElement(leaf.value)) values.push_back(leaf.value);
+      const bool expanded = leaf.value == expand->output();
+      if (expanded ? leaf.dies : HasOneElement(leaf.value) || BroadcastsInto(leaf.value->fact.dims, source->fact.dims)) {
+        values.push_back(expanded ? source : leaf.value);
+      }
     }
     if (values.size() < region.leaves().size()) continue;
     Value* small = region.Rebuild(values, [&](const Node& inner, std::span<Value* const> operands) {

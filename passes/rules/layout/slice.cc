@@ -75,9 +75,6 @@ bool MergeSlices(Rewriter& rewriter, Node& node, size_t most_users) {
 // Whether the indices, in row-major order, are 0 to `length` - 1.
 bool CountsUpTo(const Fact& indices, Expr length) {
   if (!indices.has_shape() || !ProvenEqual(Product(indices.dims), length)) return false;
-  if (const ExprNode* index = NodeOfKind(indices.formula, ExprKind::kIndex)) {
-    return ProvenEqual(index->operand(0), length);
-  }
   const std::optional<Ints> values = indices.IntConstants();
   int64_t next = 0;
   return values && std::ranges::all_of(*values, [&](int64_t value) {
@@ -111,7 +108,7 @@ void AddSliceRules(Pipeline& pipeline) {
   }
   AddDataRule(pipeline,
               {.name = "remove-full-gather",
-               .summary = "Turns a Gather of every position in order into a Reshape, or into nothing",
+               .summary = "Turns a Gather of every position in order into a Reshape",
                .roots = {"Gather"},
                .apply = GatherEverything});
 }
