@@ -47,7 +47,7 @@ Freed WhatIsFreed(std::span<Value* const> consumed, const Node* reader) {
   Freed freed;
   absl::flat_hash_map<const Value*, size_t> lost;
   std::vector<const Value*> stored;
-  std::vector<const Value*> pending(consumed.begin(), consumed.end());
+  absl::InlinedVector<const Value*, 8> pending(consumed.begin(), consumed.end());
   while (!pending.empty()) {
     const Value* value = pending.back();
     pending.pop_back();
