@@ -12,22 +12,27 @@
 #include "absl/strings/str_cat.h"
 
 namespace onnxfold {
+namespace {
+
+absl::Status CannotRead(const std::filesystem::path& path) {
+  const int error = errno;
+  return absl::ErrnoToStatus(error, absl::StrCat("cannot read ", path.string()));
+}
+
+}  // namespace
 
 absl::StatusOr<std::shared_ptr<const MappedFile>> MappedFile::Open(const std::filesystem::path& path) {
-  const auto failure = [&] {
-    return absl::ErrnoToStatus(errno, absl::StrCat("cannot read ", path.string()));
-  };
   std::shared_ptr<MappedFile> file(new MappedFile);
   file->path_ = path;
   file->descriptor_ = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   struct stat info {};
-  if (file->descriptor_ < 0 || fstat(file->descriptor_, &info) != 0) return failure();
+  if (file->descriptor_ < 0 || fstat(file->descriptor_, &info) != 0) return CannotRead(path);
   if (!S_ISREG(info.st_mode)) {
     return absl::InvalidArgumentError(absl::StrCat("cannot read ", path.string(), ": not a regular file"));
   }
   if (info.st_size > 0) {
     void* start = mmap(nullptr, info.st_size, PROT_READ, MAP_PRIVATE, file->descriptor_, 0);
-    if (start == MAP_FAILED) return failure();
+    if (start == MAP_FAILED) return CannotRead(path);
     file->bytes_ = {static_cast<const char*>(start), static_cast<size_t>(info.st_size)};
     file->mapped_ = true;
   }
@@ -48,10 +53,19 @@ MappedFile::~MappedFile() {
   if (descriptor_ >= 0) close(descriptor_);
 }
 
-void MappedFile::Peek(int64_t offset, std::span<std::byte> out) const {
-  if (descriptor_ < 0 || pread(descriptor_, out.data(), out.size(), offset) != std::ssize(out)) {
+absl::Status MappedFile::Read(int64_t offset, std::span<std::byte> out) const {
+  if (descriptor_ < 0) {
     std::memcpy(out.data(), bytes_.data() + offset, out.size());
+    Evict(offset, std::ssize(out));
+    return absl::OkStatus();
   }
+  for (int64_t done = 0; done < std::ssize(out);) {
+    const ssize_t count = pread(descriptor_, out.data() + done, out.size() - done, offset + done);
+    if (count == 0) return absl::DataLossError(absl::StrCat(path_.string(), " shrank while it was read"));
+    if (count < 0 && errno != EINTR) return CannotRead(path_);
+    if (count > 0) done += count;
+  }
+  return absl::OkStatus();
 }
 
 void MappedFile::Evict(int64_t offset, int64_t length) const {

@@ -23,11 +23,9 @@ class MappedFile {
 
   std::string_view bytes() const { return bytes_; }
   const std::filesystem::path& path() const { return path_; }
-  // For copying ranges without mapping them in, or -1.
-  int descriptor() const { return descriptor_; }
 
-  // Copies a few bytes without making their pages resident.
-  void Peek(int64_t offset, std::span<std::byte> out) const;
+  // Copies bytes without leaving their pages resident.
+  absl::Status Read(int64_t offset, std::span<std::byte> out) const;
   // Gives back the pages of a range. It can still be read afterwards.
   void Evict(int64_t offset, int64_t length) const;
 

@@ -277,7 +277,8 @@ size_t Tensor::SampleHash() const {
     return hash;
   }
   for (const size_t offset : {size / 3, size - sample.size()}) {
-    if (peek) mapped->file->Peek(mapped->offset + static_cast<int64_t>(offset), sample);
+    // The writer reports a file that cannot be read.
+    if (peek) mapped->file->Read(mapped->offset + static_cast<int64_t>(offset), sample).IgnoreError();
     mix(peek ? sample.data() : bytes.data() + offset, sample.size());
   }
   return hash;

@@ -24,7 +24,7 @@ struct NodeMessage {
   Joiner extra;
 };
 
-absl::Status ScanGraph(Arena& arena, Scanner scanner, GraphMessage& message, Graph& graph) {
+absl::Status ScanGraph(Source& source, Scanner scanner, GraphMessage& message, Graph& graph) {
   namespace f = fields::graph;
   Joiner extra;
   for (WireField field; scanner.Next(field);) {
@@ -56,8 +56,9 @@ absl::Status ScanGraph(Arena& arena, Scanner scanner, GraphMessage& message, Gra
       default:
         extra.Add(field.whole);
     }
+    source.SteppedOver(field.whole.size());
   }
-  graph.extra = extra.Finish(arena);
+  graph.extra = extra.Finish(source.model.arena);
   return scanner.status();
 }
 
@@ -198,7 +199,10 @@ absl::Status GraphReader::AddNode(std::string_view message) {
   if (op->name == "Constant" && op->domain.empty() && attributes_.size() == 1 && read.outputs.size() == 1 &&
       !read.outputs[0].empty() && input_names_.size() == first_input) {
     if (Tensor tensor = ConstantValue(attributes_[0])) {
-      Value* value = model.NewConstant(&graph_, read.outputs[0], std::move(tensor));
+      // Or each use of the name would bring back pages of the weight.
+      const std::string_view name =
+          tensor.range() != nullptr ? model.arena.Save(read.outputs[0]) : read.outputs[0];
+      Value* value = model.NewConstant(&graph_, name, std::move(tensor));
       if (!attributes_[0].tensors.empty()) value->stored = attributes_[0].tensors[0];
       ++model.constant_nodes;
       return Define(value);
@@ -297,7 +301,7 @@ absl::Status GraphReader::ReadGraph(const Pieces& message) {
   if (depth_ > kMaxNesting) return BadModel("subgraphs are nested more than ", kMaxNesting, " deep");
   Arena& arena = source_.model.arena;
   GraphMessage read;
-  RETURN_IF_ERROR(ScanGraph(arena, Scanner(message), read, graph_));
+  RETURN_IF_ERROR(ScanGraph(source_, Scanner(message), read, graph_));
   names_.reserve(read.inputs.size() + read.initializers.size() + read.nodes.size());
   for (const std::string_view input : read.inputs) {
     ASSIGN_OR_RETURN(const ValueInfo info, ReadValueInfo(arena, input));

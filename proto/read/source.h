@@ -19,12 +19,21 @@ struct ExternalEntries {
 };
 
 struct Source {
+  // Reading a header also maps the pages around it, which add up in a large file. So readers tell of the
+  // bytes that they step over, and now and then the pages are given back.
+  void SteppedOver(size_t bytes) {
+    constexpr size_t kEvictionIntervalBytes = 32 << 20;
+    if ((bytes_since_eviction += bytes) < kEvictionIntervalBytes) return;
+    file->Evict(0, std::ssize(file->bytes()));
+    bytes_since_eviction = 0;
+  }
+
   Model& model;
   std::shared_ptr<const MappedFile> file;  // Holds the encoded model.
   // Finds a tensor's external data. The type and the dims are valid.
   std::function<absl::StatusOr<Tensor>(const ExternalEntries&, DType, std::span<const int64_t> dims)>
       external;
-  int64_t bytes_since_eviction = 0;
+  size_t bytes_since_eviction = 0;
 };
 
 // Fills `source.model`, which is empty, from a ModelProto, and checks it.

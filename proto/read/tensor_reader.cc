@@ -14,9 +14,6 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little, "tensors are used as they lie in the file");
 
-// Reading a tensor's header also maps the pages around it, which add up in a large file.
-constexpr int64_t kEvictionIntervalBytes = 32 << 20;
-
 struct TensorMessage {
   Ints dims;
   int64_t type_code = 0;
@@ -113,10 +110,7 @@ absl::StatusOr<Tensor> FromRawPieces(Source& source, DType type, const Ints& dim
   }
   if (needed <= kTinyTensorBytes && BitWidth(type) >= 8) return Tensor::Copy(type, dims, pieces[0].data());
   const std::string_view file = source.file->bytes();
-  if ((source.bytes_since_eviction += needed) > kEvictionIntervalBytes) {
-    source.file->Evict(0, std::ssize(file));
-    source.bytes_since_eviction = 0;
-  }
+  source.SteppedOver(needed);
   return Tensor::Mapped(type, dims, {source.file, pieces[0].data() - file.data(), needed});
 }
 

@@ -1,6 +1,7 @@
 #include "proto/write/streamer.h"
 
 #include <algorithm>
+#include <cstring>
 #include <future>
 
 #include "proto/errors.h"
@@ -9,8 +10,11 @@
 namespace onnxfold {
 namespace {
 
-// Smaller pieces are gathered, to save system calls.
-constexpr int64_t kGatherBytes = 64 << 10;
+// Files are written in whole blocks of this size, which stay in the processor's cache and let the system
+// use large pages. That is faster than copy_file_range, above all between offsets that are not aligned.
+constexpr int64_t kBlockBytes = 512 << 10;
+// Smaller ranges are read through the mapping, to save system calls.
+constexpr int64_t kSmallRangeBytes = 16 << 10;
 // Between two reports of progress.
 constexpr int64_t kStepBytes = 16 << 20;
 // A smaller recipe is not worth a thread.
@@ -55,52 +59,65 @@ absl::Status Streamer::Advance(int64_t bytes) {
   return absl::OkStatus();
 }
 
-absl::Status Streamer::Flush() {
-  if (file_ == nullptr || buffer_.empty()) return absl::OkStatus();
-  RETURN_IF_ERROR(file_->Append(buffer_));
-  const int64_t size = std::ssize(buffer_);
-  buffer_.clear();
-  return Advance(size);
+absl::Status Streamer::Emit(std::string_view bytes) {
+  if (file_ != nullptr) {
+    RETURN_IF_ERROR(file_->Append(bytes));
+  } else {
+    result_ += bytes;
+  }
+  return Advance(std::ssize(bytes));
+}
+
+absl::Status Streamer::Flush() { return Emit({block_.As<char>().data(), std::exchange(filled_, 0)}); }
+
+std::span<std::byte> Streamer::Room(size_t most) const {
+  return {block_.data() + filled_, std::min(most, block_.size() - filled_)};
+}
+
+absl::Status Streamer::Filled(size_t bytes) {
+  filled_ += bytes;
+  return filled_ == block_.size() ? Flush() : absl::OkStatus();
 }
 
 absl::Status Streamer::Put(std::string_view bytes) {
-  if (file_ != nullptr && std::ssize(bytes) < kGatherBytes) {
-    buffer_ += bytes;
-    return std::ssize(buffer_) < kGatherBytes ? absl::OkStatus() : Flush();
-  }
-  RETURN_IF_ERROR(Flush());
-  for (size_t at = 0; at < bytes.size(); at += kStepBytes) {
-    const std::string_view step = bytes.substr(at, kStepBytes);
-    if (file_ != nullptr) {
-      RETURN_IF_ERROR(file_->Append(step));
+  while (!bytes.empty()) {
+    size_t step = filled_ == 0 ? std::min<size_t>(bytes.size() / kBlockBytes * kBlockBytes, kStepBytes) : 0;
+    if (step > 0) {
+      RETURN_IF_ERROR(Emit(bytes.substr(0, step)));
     } else {
-      buffer_ += step;
+      const std::span<std::byte> room = Room(bytes.size());
+      step = room.size();
+      std::memcpy(room.data(), bytes.data(), step);
+      RETURN_IF_ERROR(Filled(step));
     }
-    RETURN_IF_ERROR(Advance(std::ssize(step)));
+    bytes.remove_prefix(step);
   }
   return absl::OkStatus();
 }
 
 absl::Status Streamer::Put(const FileRange& range) {
-  if (file_ == nullptr || range.length < kGatherBytes) {
+  if (range.length < kSmallRangeBytes) {
     RETURN_IF_ERROR(Put(range.file->bytes().substr(range.offset, range.length)));
-    touched_.insert(range.file.get());
-    if ((touched_bytes_ += range.length) < kStepBytes) return absl::OkStatus();
-    for (const MappedFile* file : std::exchange(touched_, {})) file->Evict(0, std::ssize(file->bytes()));
+    // Each read may map a large page around it.
+    const int64_t moved = std::abs(range.offset - std::exchange(touched_[range.file.get()], range.offset));
+    if ((touched_bytes_ += std::max(range.length, moved)) < kStepBytes) return absl::OkStatus();
+    for (auto& [file, offset] : touched_) file->Evict(0, std::ssize(file->bytes()));
+    touched_ = {{range.file.get(), range.offset}};
     touched_bytes_ = 0;
     return absl::OkStatus();
   }
-  RETURN_IF_ERROR(Flush());
-  for (int64_t at = 0; at < range.length; at += kStepBytes) {
-    const int64_t step = std::min(kStepBytes, range.length - at);
-    RETURN_IF_ERROR(file_->Append(*range.file, range.offset + at, step));
-    RETURN_IF_ERROR(Advance(step));
+  for (int64_t at = 0; at < range.length;) {
+    const std::span<std::byte> room = Room(range.length - at);
+    RETURN_IF_ERROR(range.file->Read(range.offset + at, room));
+    at += std::ssize(room);
+    RETURN_IF_ERROR(Filled(room.size()));
   }
   return absl::OkStatus();
 }
 
 absl::Status Streamer::Run(const Encoded& encoded) {
   RETURN_IF_ERROR(Advance(0));
+  block_ = Buffer(std::clamp<int64_t>(encoded.size(), 1, kBlockBytes));
   const std::string_view bytes = encoded.bytes;
   ReadAhead reader(encoded.holes, options_.threads > 1);
   size_t done = 0;
@@ -125,15 +142,15 @@ absl::Status Streamer::Run(const Encoded& encoded) {
 
 absl::Status Streamer::Write(const Encoded& encoded, TemporaryFile& file) {
   file_ = &file;
-  buffer_.reserve(2 * kGatherBytes);
+  if (encoded.size() > kBlockBytes) file.Reserve(encoded.size());
   return Run(encoded);
 }
 
 absl::StatusOr<std::string> Streamer::ToBytes(const Encoded& encoded) {
   file_ = nullptr;
-  buffer_.reserve(encoded.size());
+  result_.reserve(encoded.size());
   RETURN_IF_ERROR(Run(encoded));
-  return std::exchange(buffer_, {});
+  return std::exchange(result_, {});
 }
 
 absl::StatusOr<std::string> Flatten(const Encoded& encoded, const SaveOptions& options) {

@@ -2,10 +2,11 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 
-#include "absl/container/flat_hash_set.h"
+#include "absl/container/flat_hash_map.h"
 #include "proto/model_io.h"
 #include "proto/write/encoder.h"
 #include "proto/write/temporary_file.h"
@@ -24,16 +25,22 @@ class Streamer {
   absl::Status Run(const Encoded& encoded);
   absl::Status Put(std::string_view bytes);
   absl::Status Put(const FileRange& range);
+  // The free part of the block, or its first `most` bytes.
+  std::span<std::byte> Room(size_t most) const;
+  absl::Status Filled(size_t bytes);
   absl::Status Flush();
+  absl::Status Emit(std::string_view bytes);
   absl::Status Advance(int64_t bytes);
 
   const SaveOptions& options_;
   int64_t total_;
   int64_t written_ = 0;
-  TemporaryFile* file_ = nullptr;  // Without one, everything stays in `buffer_`.
-  std::string buffer_;
-  // The files that small ranges were read from, and how much since their pages were last given back.
-  absl::flat_hash_set<const MappedFile*> touched_;
+  TemporaryFile* file_ = nullptr;  // Without one, everything goes to `result_`.
+  std::string result_;
+  Buffer block_;
+  size_t filled_ = 0;
+  // Where each file's last small range lay, and how far they spread since the pages were last given back.
+  absl::flat_hash_map<const MappedFile*, int64_t> touched_;
   int64_t touched_bytes_ = 0;
 };
 

@@ -50,17 +50,9 @@ absl::Status TemporaryFile::Append(std::string_view bytes) {
   return absl::OkStatus();
 }
 
-absl::Status TemporaryFile::Append(const MappedFile& source, int64_t offset, int64_t length) {
-  off_t position = offset;
-  const int64_t end = offset + length;
-  while (position < end && source.descriptor() >= 0) {
-    if (copy_file_range(source.descriptor(), &position, descriptor_, nullptr, end - position, 0) <= 0) break;
-  }
-  if (position == end) return absl::OkStatus();
-  // That call does not work between file systems. If the fault is a real one, this reports it.
-  RETURN_IF_ERROR(Append(source.bytes().substr(position, end - position)));
-  source.Evict(position, end - position);
-  return absl::OkStatus();
+void TemporaryFile::Reserve(int64_t size) const {
+  // Not every file system can. If there is no room, the writes will say so.
+  fallocate(descriptor_, FALLOC_FL_KEEP_SIZE, 0, size);
 }
 
 absl::Status TemporaryFile::Close(bool durably) {

@@ -7,7 +7,6 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
-#include "ir/mapped_file.h"
 
 namespace onnxfold {
 
@@ -23,9 +22,9 @@ class TemporaryFile {
 
   const std::filesystem::path& path() const { return path_; }
 
+  // Allocates the file at once, which makes writing it faster.
+  void Reserve(int64_t size) const;
   absl::Status Append(std::string_view bytes);
-  // Where the system can, the bytes do not pass through this process.
-  absl::Status Append(const MappedFile& source, int64_t offset, int64_t length);
   // `durably` waits for the disk, as it must before the file replaces another.
   absl::Status Close(bool durably);
   absl::Status RenameToTarget();

@@ -37,10 +37,6 @@ ssize_t write(int file, const void* bytes, size_t size) {
   return file > STDERR_FILENO && Fails() ? -1 : NEXT(write)(file, bytes, size);
 }
 
-ssize_t copy_file_range(int from, off64_t* from_at, int to, off64_t* to_at, size_t size, unsigned flags) {
-  return Fails() ? -1 : NEXT(copy_file_range)(from, from_at, to, to_at, size, flags);
-}
-
 int fsync(int file) { return Fails() ? -1 : NEXT(fsync)(file); }
 int rename(const char* from, const char* to) { return Fails() ? -1 : NEXT(rename)(from, to); }
 
