@@ -31,6 +31,7 @@ enum Trait : uint32_t {
   kKeepsType = 1 << 7,    // Output 0 is a tensor of input 0's element type, and there is no other output.
   kAnyInput = 1 << 8,     // The kernel copes with inputs that are not tensors of known type and rank.
   kAnyElement = 1 << 9,   // Its loop copes with strings and complex numbers.
+  kFromPlugin = 1 << 10,  // Whatever its domain, not every runtime has it.
 };
 
 struct OpSpec {

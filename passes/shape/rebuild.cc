@@ -138,7 +138,8 @@ class Rebuilder {
     for (const Value* input : node.inputs()) {
       if (const auto found = old_.find(input); found != old_.end()) inputs.push_back(found->second);
     }
-    const int price = node.op->domain.empty() ? Plan::kNodePrice : Plan::kForeignNodePrice;
+    const bool is_standard = node.op->domain.empty() && !r_.Has(node, kFromPlugin);
+    const int price = is_standard ? Plan::kNodePrice : Plan::kForeignNodePrice;
     if (node.outputs().size() != 1) inputs = {plan_.Old(nullptr, std::move(inputs), price)};
     for (Value* output : node.outputs()) {
       if (output == nullptr) continue;

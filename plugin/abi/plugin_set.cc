@@ -110,7 +110,7 @@ absl::Status PluginSet::AddOp(const OnnxfoldOp& op) {
   const std::string_view name = texts_.Save(FromAbi(op.name));
   const OpSpec spec = {
       .required_inputs = std::max(op.required_inputs, (op.flags & ONNXFOLD_VIEW) != 0 ? 1 : 0),
-      .traits = TraitsOfFlags(op.flags),
+      .traits = TraitsOfFlags(op.flags) | kFromPlugin,
       .domain = texts_.Save(CanonicalDomain(op.domain)),
       .since = op.since,
       .until = op.until == 0 ? kInt64Max : op.until};
