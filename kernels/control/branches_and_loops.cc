@@ -12,6 +12,7 @@ namespace {
 constexpr int kMostGuesses = 6;
 // Nodes that folding one loop may apply, over all of its rounds.
 constexpr int64_t kMostLoopSteps = 1 << 17;
+constexpr int64_t kUnbatchedScanSince = 9;
 
 Outcome If(OpContext& c) {
   const std::array<Graph*, 2> branches = {c.Subgraph("then_branch"), c.Subgraph("else_branch")};
@@ -233,19 +234,26 @@ Outcome Loop(OpContext& c) {
 
 class ScanKernel {
  public:
-  ScanKernel(OpContext& c, Graph& body, size_t states) : c_(c), body_(body), states_(states) {}
+  ScanKernel(OpContext& c, Graph& body, std::vector<Fact> operands, size_t states)
+      : c_(c), body_(body), operands_(std::move(operands)), inputs_(operands_), states_(states) {}
+
+  // The outputs, or none unless they are all constant.
+  absl::StatusOr<std::vector<Fact>> ConstantOutputs() {
+    for (size_t i = states_; i < inputs_.size(); ++i) RETURN_IF_ERROR(TakeOneSlice(i - states_, inputs_[i]));
+    const bool folds =
+        std::ranges::all_of(operands_, IsFullyKnown) && length_.is_constant() && !WasFolded(c_);
+    return folds ? Fold(inputs_) : std::vector<Fact>();
+  }
 
   Outcome Run() {
-    std::vector<Fact> inputs;
-    for (int i = 0; i < c_.input_count(); ++i) inputs.push_back(c_.in(i));
-    const bool is_constant = std::ranges::all_of(inputs, IsFullyKnown);
-    for (size_t i = states_; i < inputs.size(); ++i) RETURN_IF_ERROR(TakeOneSlice(i - states_, inputs[i]));
-    if (is_constant && length_.is_constant() && !WasFolded(c_) && Fold(inputs)) return Done();
+    ASSIGN_OR_RETURN(std::vector<Fact> constants, ConstantOutputs());
+    for (size_t i = 0; i < constants.size(); ++i) c_.out(i) = std::move(constants[i]);
+    if (!constants.empty()) return Done();
 
-    FindInvariant(c_, body_, inputs, 0, states_);
-    ASSIGN_OR_RETURN(const std::vector<Fact> outputs, EnterBody(c_, body_, inputs));
+    FindInvariant(c_, body_, inputs_, 0, states_);
+    ASSIGN_OR_RETURN(const std::vector<Fact> outputs, EnterBody(c_, body_, inputs_));
     for (size_t i = 0; i < outputs.size(); ++i) {
-      c_.out(i) = i < states_ ? inputs[i]
+      c_.out(i) = i < states_ ? inputs_[i]
                               : Stacked(outputs[i], body_.outputs[i], Entry("scan_output_axes", i - states_),
                                         length_, ProvenLe(1, length_));
     }
@@ -269,26 +277,27 @@ class ScanKernel {
   }
 
   Tensor SliceAt(size_t scanned, int64_t round) const {
-    const int64_t position =
-        Entry("scan_input_directions", scanned) == 0 ? round : length_.value() - 1 - round;
+    const std::string_view directions =
+        c_.opset() < kUnbatchedScanSince ? "directions" : "scan_input_directions";
+    const int64_t position = Entry(directions, scanned) == 0 ? round : length_.value() - 1 - round;
     const Attribute axis = {
         .name = "axis", .type = AttributeType::kInt, .i = Entry("scan_input_axes", scanned)};
-    const std::array operands = {c_.in(states_ + scanned).constant,
+    const std::array operands = {operands_[states_ + scanned].constant,
                                  Tensor::FromInts(DType::kInt64, {}, Ints{position})};
     return c_.evaluator().Compute("Gather", operands, {&axis, 1});
   }
 
-  bool Fold(std::vector<Fact> inputs) {
+  std::vector<Fact> Fold(std::vector<Fact> inputs) {
     ConstantRounds rounds(c_, body_, states_);
     if (length_.value() > rounds.most()) c_.Withhold(Obstacle::kWork);
-    if (length_ == 0 || length_.value() > rounds.most()) return false;
+    if (length_ == 0 || length_.value() > rounds.most()) return {};
     for (int64_t round = 0; round < length_.value(); ++round) {
       for (size_t i = states_; i < inputs.size(); ++i) {
         const Tensor slice = SliceAt(i - states_, round);
-        if (!slice) return false;
+        if (!slice) return {};
         inputs[i] = Fact::OfConstant(slice);
       }
-      if (!rounds.Run(inputs, 0)) return false;
+      if (!rounds.Run(inputs, 0)) return {};
     }
     inputs.resize(states_);
     for (size_t i = 0; states_ + i < body_.outputs.size(); ++i) {
@@ -296,31 +305,63 @@ class ScanKernel {
       if (Entry("scan_output_directions", i) != 0) std::ranges::reverse(slices);
       const int64_t rank = std::ssize(slices[0].dims()) + 1;
       const int64_t axis = Entry("scan_output_axes", i);
-      if (axis < -rank || axis >= rank) return false;
+      if (axis < -rank || axis >= rank) return {};
       const Tensor stacked =
           JoinConstants(c_, std::move(slices), static_cast<int>((axis + rank) % rank), true);
-      if (!stacked) return false;
+      if (!stacked) return {};
       inputs.push_back(Fact::OfConstant(stacked));
     }
-    for (size_t i = 0; i < inputs.size(); ++i) c_.out(i) = std::move(inputs[i]);
-    return true;
+    return inputs;
   }
 
   OpContext& c_;
   Graph& body_;
+  std::vector<Fact> operands_;
+  std::vector<Fact> inputs_;  // Of the body.
   size_t states_;
   Expr length_;
 };
 
+// In opset 8 every operand has a batch axis in front, and each batch is scanned by itself.
+Outcome FoldBatchedScan(OpContext& c, Graph& body, const std::vector<Fact>& operands, size_t states) {
+  const auto is_batched = [&](const Fact& operand) {
+    return operand.constant && operand.rank() > 0 && operand.dims[0] == operands[0].dims[0];
+  };
+  if (!std::ranges::all_of(operands, is_batched)) return Done();
+  if (c.has_input(0)) return Declined("its sequences have lengths of their own");
+  std::vector<std::vector<Tensor>> batches(c.output_count());
+  for (int64_t batch = 0; batch < operands[0].dims[0].value(); ++batch) {
+    std::vector<Fact> slices;
+    for (const Fact& operand : operands) {
+      const Tensor index = Tensor::FromInts(DType::kInt64, {}, Ints{batch});
+      const Tensor slice = c.evaluator().Compute("Gather", std::array{operand.constant, index}, {});
+      if (!slice) return Done();
+      slices.push_back(Fact::OfConstant(slice));
+    }
+    ASSIGN_OR_RETURN(const std::vector<Fact> outputs, ScanKernel(c, body, slices, states).ConstantOutputs());
+    if (outputs.empty()) return Done();
+    for (size_t i = 0; i < outputs.size(); ++i) batches[i].push_back(outputs[i].constant);
+  }
+  for (int i = 0; i < c.output_count(); ++i) {
+    if (Tensor joined = JoinConstants(c, std::move(batches[i]), 0, true)) c.out(i) = Fact::OfConstant(joined);
+  }
+  return Done();
+}
+
 Outcome Scan(OpContext& c) {
+  const bool is_batched = c.opset() < kUnbatchedScanSince;
+  std::vector<Fact> operands;
+  for (int i = is_batched ? 1 : 0; i < c.input_count(); ++i) operands.push_back(c.in(i));
   Graph* body = c.Subgraph("body");
   const int64_t scanned = c.Int("num_scan_inputs", 0);
-  if (scanned < 1 || scanned > c.input_count()) return c.Invalid("num_scan_inputs is out of range");
-  if (body == nullptr || std::ssize(body->inputs) != c.input_count() ||
-      std::ssize(body->outputs) != c.output_count() || c.output_count() < c.input_count() - scanned) {
+  if (scanned < 1 || scanned > std::ssize(operands)) return c.Invalid("num_scan_inputs is out of range");
+  const size_t states = operands.size() - scanned;
+  if (body == nullptr || body->inputs.size() != operands.size() ||
+      std::ssize(body->outputs) != c.output_count() || body->outputs.size() < states) {
     return c.Invalid("its body must have as many inputs and outputs as it has, and an output for each state");
   }
-  return ScanKernel(c, *body, c.input_count() - scanned).Run();
+  if (is_batched) return FoldBatchedScan(c, *body, operands, states);
+  return ScanKernel(c, *body, std::move(operands), states).Run();
 }
 
 }  // namespace
@@ -329,7 +370,7 @@ void RegisterBranchesAndLoops(Registry& registry) {
   constexpr uint32_t kTraits = kAnyInput | kAnyElement;
   registry.Add("If", If, {.traits = kTraits | kSymbolic});
   registry.Add("Loop", Loop, {.required_inputs = 0, .traits = kTraits});
-  registry.Add("Scan", Scan, {.traits = kTraits, .since = 9});
+  registry.Add("Scan", Scan, {.required_inputs = 0, .traits = kTraits, .since = 8});
 }
 
 }  // namespace onnxfold::control

@@ -17,7 +17,6 @@ MANUAL = Path(__file__).parents[2] / "docs" / "ops.md"
 MUST_STAY = re.compile(
     r"test_(adagrad|adam|momentum|nesterov_momentum|bernoulli|image_decoder)(_.*)?"
     r"|test_training_dropout.*"
-    r"|test_averagepool_1d_dilations_same_(lower|upper)"
     r"|test_averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True"
 )
 # These cast numbers that the target type cannot hold, for which the spec defines no result.

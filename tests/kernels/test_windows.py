@@ -72,6 +72,9 @@ def pools(rng):
         window = random_window(rng, rank, dilated=opset == 22)
         if opset > 8:
             window["ceil_mode"] = int(rng.integers(2))
+        # There ONNX Runtime departs from the spec, whose own tests decide.
+        if "dilations" in window and window.get("auto_pad", "").startswith("SAME"):
+            del window["auto_pad"]
         x = floats(rng, 2, 2, *sizes(rng, 3, 9, rank))
         options = {"opset": opset, "may_stay": True}
         yield Case("MaxPool", [x], window | {"storage_order": int(rng.integers(2))}, outputs=2, **options)

@@ -13,8 +13,10 @@ namespace {
 absl::StatusOr<Expr> PoolSteps(OpContext& c, const Window& window, int axis, Expr extent) {
   const int64_t stride = window.strides[axis];
   if (window.pads_to_same()) {
-    // ONNX Runtime pads for the kernel without its dilation.
-    return window.Span(axis) == window.kernel[axis] ? CeilDiv(extent, stride) : Expr::Unknown();
+    // ONNX Runtime pads for the kernel without its dilation, against the spec. A pool that is left to
+    // run may meet that, and one that is folded follows the spec.
+    const bool is_certain = window.Span(axis) == window.kernel[axis] || c.InputsAreConstant();
+    return is_certain ? CeilDiv(extent, stride) : Expr::Unknown();
   }
   const Expr room = window.Room(axis, extent);
   RETURN_IF_ERROR(c.RequireLe(1 - 2 * stride, room, "the least size and the padded input less the kernel"));
