@@ -121,10 +121,12 @@ class Node {
   bool pinned = false;  // No pass may change or remove it.
 
   // The driver's notes.
-  bool dirty = true;        // It has to look at the node again.
-  bool stale = true;        // The outputs' facts may be behind the inputs'.
-  bool valid = false;       // The op is known, and nothing is wrong with the node.
-  bool repeatable = false;  // Equal inputs give equal outputs.
+  bool dirty = true;           // It has to look at the node again.
+  bool stale = true;           // The outputs' facts may be behind the inputs'.
+  bool valid = false;          // The op is known, and nothing is wrong with the node.
+  bool fails = false;          // It is proven to fail whenever it runs.
+  int8_t disputed_input = -1;  // ONNX's inference must not see that operand's value.
+  bool repeatable = false;     // Equal inputs give equal outputs.
 
  private:
   friend class Graph;

@@ -59,8 +59,10 @@ struct Inference {
   absl::InlinedVector<Fact, 1> outputs;
   std::unique_ptr<Diagnostic> diagnostic;  // When the outcome is invalid.
   Obstacle obstacle = Obstacle::kNone;
-  bool random = false;   // Two such nodes with equal inputs may differ. Unknown ops count as that.
-  bool defined = false;  // A kernel, a function or ONNX's schema knows the op.
+  bool random = false;         // Two such nodes with equal inputs may differ. Unknown ops count as that.
+  int8_t disputed_input = -1;  // See OpContext::DisputeInput.
+  bool fails = false;          // It is invalid in a way that no runtime accepts.
+  bool defined = false;        // A kernel, a function or ONNX's schema knows the op.
 };
 
 }  // namespace onnxfold

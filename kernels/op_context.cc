@@ -125,13 +125,13 @@ absl::StatusOr<Ints> OpContext::Axes(std::span<const int64_t> axes, int rank) {
 Outcome OpContext::RequireEqual(Expr a, Expr b, std::string_view what) {
   if (a == b || !a.known() || !b.known()) return Done();
   const bool holds = !ProvenUnequal(a, b) && (!call_.harvest || exprs().AssumeEqual(a, b));
-  return holds ? Done() : Invalid(Cat(what, " must be equal, but are ", a, " and ", b));
+  return holds ? Done() : Fails(Cat(what, " must be equal, but are ", a, " and ", b));
 }
 
 Outcome OpContext::RequireLe(Expr a, Expr b, std::string_view what) {
   if (!a.known() || !b.known() || ProvenLe(a, b)) return Done();
   const bool holds = !ProvenLt(b, a) && (!call_.harvest || exprs().AssumeLe(a, b));
-  return holds ? Done() : Invalid(Cat(what, ": ", a, " must be at most ", b));
+  return holds ? Done() : Fails(Cat(what, ": ", a, " must be at most ", b));
 }
 
 Outcome OpContext::RequireRank(int input, int least, int most) {
@@ -199,6 +199,11 @@ Outcome OpContext::Invalid(std::string rule, std::string check, std::vector<Diag
                                                                .rule = std::move(rule),
                                                                .operands = std::move(operands)});
   return outcome;
+}
+
+Outcome OpContext::Fails(std::string rule) {
+  result_.fails = true;
+  return Invalid(std::move(rule));
 }
 
 Fact& OpContext::out(int i) {

@@ -95,6 +95,10 @@ class OpContext {
 
   // Without `operands`, the diagnostic lists the inputs' types and shapes.
   Outcome Invalid(std::string rule, std::string check = {}, std::vector<Diagnostic::Field> operands = {});
+  // Invalid, and no runtime accepts it, so a branch that holds the node is never taken.
+  Outcome Fails(std::string rule);
+  // Given that operand as a constant, ONNX's inference would find another shape than runtimes make.
+  void DisputeInput(int input) { result_.disputed_input = static_cast<int8_t>(input); }
   // For an op that is random only with some operands.
   void MarkRandom() { result_.random = true; }
   // For a node that is fine, but whose value is withheld. The kernel goes on to return Done.

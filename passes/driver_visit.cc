@@ -71,6 +71,8 @@ absl::Status Driver::Infer(Node& node, bool in_walk) {
             Cat("node '", NameOf(node), "' (", node.op->name, "): ", result.outcome.message())};
   }
   node.valid = result.defined && !IsInvalid(result.outcome);
+  node.fails = result.fails && IsInvalid(result.outcome);
+  node.disputed_input = result.disputed_input;
   node.repeatable = !result.random;
   if (IsInvalid(result.outcome) && result.diagnostic != nullptr) {
     result.diagnostic->node = NameOf(node);

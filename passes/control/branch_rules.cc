@@ -1,6 +1,7 @@
 // Rules on If and Loop. Their kernels have checked that the subgraphs' inputs and outputs match.
 #include <algorithm>
 
+#include "ir/text.h"
 #include "passes/control/rules.h"
 #include "passes/match.h"
 
@@ -27,6 +28,23 @@ bool MayDissolve(const Node& holder) {
     });
   });
   return may;
+}
+
+// If there is one, no successful run enters the subgraph. That must not stay: its shapes may now be plain
+// to ONNX's inference, which would refuse the whole model when it is loaded.
+const Node* FailingNodeOf(const Graph& subgraph) {
+  for (const Node* node = subgraph.first(); !node->is_sink(); node = node->next()) {
+    if (node->fails) return node;
+  }
+  return nullptr;
+}
+
+void WarnOfRemoval(Rewriter& r, const Node* failing) {
+  if (failing == nullptr) return;
+  const Node& holder = *failing->graph()->owner;
+  r.log().warnings.push_back(Cat("a subgraph of the ", holder.op->name, " node '", NameOf(holder),
+                                 "' is taken never to run, since its ", failing->op->name, " node '",
+                                 NameOf(*failing), "' would fail"));
 }
 
 // Its facts hold symbols of a scope that it is leaving.
@@ -94,8 +112,15 @@ Value* ScalarLike(Rewriter& r, const Value& input, int64_t value) {
 
 // The other branch never runs.
 bool InlineDecidedIf(Rewriter& r, Node& node) {
-  const Truth truth = Prove(ScalarOf(node.input(0)));
+  Truth truth = Prove(ScalarOf(node.input(0)));
+  const Node* failing = nullptr;
+  for (const bool taken : {true, false}) {
+    if (truth != Truth::kUnknown) break;
+    failing = FailingNodeOf(SubgraphOf(node, taken ? "then_branch" : "else_branch"));
+    if (failing != nullptr) truth = taken ? Truth::kFalse : Truth::kTrue;
+  }
   if (truth == Truth::kUnknown || !MayDissolve(node)) return false;
+  WarnOfRemoval(r, failing);
   Graph& branch = SubgraphOf(node, truth == Truth::kTrue ? "then_branch" : "else_branch");
   Hoist(r, branch);
   for (size_t i = 0; i < node.outputs().size(); ++i) {
@@ -132,7 +157,9 @@ bool TrimIfOutputs(Rewriter& r, Node& node) {
 bool InlineShortLoop(Rewriter& r, Node& node) {
   const Expr limit = ScalarOf(node.input(0));
   const Truth starts = node.input(1) != nullptr ? Prove(ScalarOf(node.input(1))) : Truth::kTrue;
-  const bool never = starts == Truth::kFalse || ProvenLe(limit, 0);
+  const bool is_skipped = starts == Truth::kFalse || ProvenLe(limit, 0);
+  const Node* failing = is_skipped ? nullptr : FailingNodeOf(SubgraphOf(node, "body"));
+  const bool never = is_skipped || failing != nullptr;
   if ((!never && (starts != Truth::kTrue || !ProvenEqual(limit, 1))) || !MayDissolve(node)) return false;
   Graph& body = SubgraphOf(node, "body");
   const size_t carried = body.inputs.size() - 2;
@@ -142,6 +169,7 @@ bool InlineShortLoop(Rewriter& r, Node& node) {
       return false;
     }
   }
+  WarnOfRemoval(r, failing);
   if (!never) {
     if (body.inputs[0]->fact.StaticCount() != 1 || body.inputs[1]->fact.StaticCount() != 1) return false;
     r.Replace(body.inputs[0], ScalarLike(r, *body.inputs[0], 0));

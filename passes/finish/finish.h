@@ -7,6 +7,8 @@ namespace onnxfold {
 
 inline constexpr std::string_view kWriteValueInfo = "write-value-info";
 
+// Runtimes refuse a model in which ONNX's inference finds a clash, and it does not look through Identity.
+absl::Status HideDisputedOperands(Rewriter& rewriter);
 // Gives each graph output a value of its own under its name, names the new values, and drops the unused
 // initializers.
 absl::Status BindOutputs(Rewriter& rewriter);

@@ -5,6 +5,12 @@ namespace onnxfold {
 
 void AddFinishingPasses(Pipeline& pipeline) {
   pipeline.rules.push_back({kWriteValueInfo, "Gives inner values their inferred shapes, in declare-shapes"});
+  pipeline.passes.push_back(
+      {.name = "hide-disputed-operands",
+       .summary = "Puts an Identity after a constant that ONNX's inference would misread",
+       .stage = Stage::kFinish,
+       .run = HideDisputedOperands,
+       .required = true});
   pipeline.passes.push_back({.name = "bind-outputs",
                              .summary = "Gives each output its name, through an Identity where it must",
                              .stage = Stage::kFinish,

@@ -95,7 +95,9 @@ class Slicer {
     if (step.is_constant() && step != 0) {
       step_[axis] = step.value();
       extent = ClampSlice(input_.dims[axis], start, end, step.value());
-      disputed_ |= IsDisputedEnd(end, step.value());
+      const bool is_disputed = IsDisputedEnd(end, step.value());
+      disputed_ |= is_disputed;
+      if (is_disputed && input_.dims[axis].is_constant()) c_.DisputeInput(2);
     }
     first_[axis] = extent.first;
     dims_[axis] = AsSize(c_, extent.count);

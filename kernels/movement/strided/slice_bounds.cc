@@ -16,6 +16,16 @@ constexpr int64_t kInt32End = std::numeric_limits<int32_t>::max();
 bool IsFarAhead(Expr bound) { return bound.is_constant() && bound.value() >= kFar; }
 bool IsFarBehind(Expr bound) { return bound.is_constant() && bound.value() <= -kFar; }
 
+// As a Where does that chooses between a size and "to the end".
+bool MentionsIntMax(Expr e) {
+  if (e.is_constant()) return e.value() >= kInt32End;
+  const ExprNode* node = e.node();
+  if (node == nullptr || node->is_leaf()) return false;
+  return node->constant >= kInt32End || std::ranges::any_of(node->terms, [](const Term& term) {
+           return term.coefficient >= kInt32End || MentionsIntMax(term.factor);
+         });
+}
+
 // A bound as a position, which may still lie outside the axis.
 Expr Unclamped(Expr bound, Expr dim) {
   if (IsFarAhead(bound)) return dim;
@@ -44,7 +54,9 @@ SliceExtent ClampBackward(Expr dim, Expr start, Expr end, int64_t distance) {
 }  // namespace
 
 bool IsDisputedEnd(Expr end, int64_t step) {
-  return step < 0 && (end == kInt64Max || end == kInt32End || (HasData(end) && !ProvenLt(end, kInt32End)));
+  if (step >= 0) return false;
+  if (end.is_constant()) return end == kInt64Max || end == kInt32End;
+  return (HasData(end) || MentionsIntMax(end)) && !ProvenLt(end, kInt32End);
 }
 
 SliceExtent ClampSlice(Expr dim, Expr start, Expr end, int64_t step) {

@@ -59,9 +59,9 @@ class ReshapeSolver {
   Outcome FindMinusOne() {
     for (size_t axis = 0; axis < target_.size(); ++axis) {
       target_[axis] = AsSize(c_, target_[axis]);
-      if (ProvenLt(target_[axis], -1)) return c_.Invalid(Cat("the target ", target_, " has a dim below -1"));
+      if (ProvenLt(target_[axis], -1)) return c_.Fails(Cat("the target ", target_, " has a dim below -1"));
       if (target_[axis] != -1) continue;
-      if (minus_one_) return c_.Invalid(Cat("the target ", target_, " has more than one -1"));
+      if (minus_one_) return c_.Fails(Cat("the target ", target_, " has more than one -1"));
       minus_one_ = axis;
     }
     return Done();
@@ -116,6 +116,7 @@ class ReshapeSolver {
     // The spec leaves a -1 beside a true 0 undefined. ONNX Runtime leaves the zeros out of both products.
     if (std::ranges::count(others, Expr(0)) > 0) {
       inferred = Expr::Unknown();
+      c_.DisputeInput(1);
       return Done();
     }
     const Expr without_zeros =

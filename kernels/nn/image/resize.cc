@@ -136,7 +136,9 @@ class ResizePlan {
       axis.scale = scales[i];
       // The spec scales the region, and ONNX Runtime the whole axis.
       const bool known = !std::isnan(scales[i]) && axis.end - axis.start == 1;
-      dims_[resized_[i]] = known ? ScaledExtent(dims_[resized_[i]], scales[i]) : Expr::Unknown();
+      const Expr before = dims_[resized_[i]];
+      dims_[resized_[i]] = known ? ScaledExtent(before, scales[i]) : Expr::Unknown();
+      if (known && before.is_constant() && !dims_[resized_[i]].known()) c_.DisputeInput(input);
     }
     return Done();
   }

@@ -32,6 +32,12 @@ absl::StatusOr<Expr> PoolSteps(OpContext& c, const Window& window, int axis, Exp
   // No window starts in the padding at the end.
   const Expr ceiled =
       CeilDiv(extent + window.pads_begin[axis] + std::min<int64_t>(overhang + stride, 0), stride);
+  // Before opset 22 ONNX's inference counts such a window, and its checker refuses any other shape.
+  constexpr int64_t kInferenceAgreesSince = 22;
+  if (c.opset() < kInferenceAgreesSince && !c.InputsAreConstant() &&
+      !ProvenEqual(ceiled, CeilDiv(room, stride) + 1)) {
+    return Expr::Unknown();
+  }
   // With VALID the spec ignores ceil_mode, and ONNX Runtime does not.
   return window.auto_pad == AutoPad::kValid && !ProvenEqual(ceiled, floored) ? Expr::Unknown() : ceiled;
 }
