@@ -57,7 +57,7 @@ class Evaluator {
   Schemas* schemas_;
   FoldOptions options_;
   std::vector<std::optional<const OpDef*>> definitions_;  // By OpType::index.
-  int64_t constant_bytes_ = 0;  // Of the whole model, as it was loaded.
+  int64_t constant_bytes_ = 0;                            // Of the whole model, as it was loaded.
   int64_t memory_bytes_;
   int64_t work_left_;
   int64_t nested_work_left_ = 0;  // For all that one node of the model's own graphs has interpreted.

@@ -20,6 +20,17 @@ bool AllUsedOutputsAreConstant(const Node& node) {
   return std::ranges::all_of(node.outputs(), [](const Value* v) { return !IsUsed(v) || v->fact.constant; });
 }
 
+// ONNX Runtime refuses to load a constant integer divisor of 0, even in a branch that never runs.
+bool IsZeroDivisor(const Value* value) {
+  const auto divides = [](const Use& use) {
+    return use.index == 1 && (use.node->Is("Div") || use.node->Is("Mod"));
+  };
+  if (value == nullptr || !IsInteger(value->fact.dtype) || std::ranges::none_of(value->uses, divides))
+    return false;
+  const std::optional<Ints> numbers = value->fact.IntConstants();
+  return numbers && std::ranges::count(*numbers, 0) > 0;
+}
+
 // Each runtime wants a DequantizeLinear for each quantised op, and exporters write them so.
 bool MarksQuantisation(const Node& node) { return node.Is("DequantizeLinear"); }
 
@@ -143,6 +154,7 @@ bool Driver::Fold(Node& node) {
     return false;
   }
   if (!IsWorthStoring(node, bytes, settings_.fold)) return false;
+  if (std::ranges::any_of(node.outputs(), IsZeroDivisor)) return false;
   if (node.Is("Identity") && IsNeededAsOutput(node)) return false;
   const Clock::time_point start = Clock::now();
   BeginStep(*fold_, node);
@@ -156,7 +168,7 @@ bool Driver::Fold(Node& node) {
 bool Driver::MergeWithTwin(Node& node) {
   if (!merge_nodes_->enabled || !node.repeatable || node.has_subgraphs() || MarksQuantisation(node))
     return false;
-  if (node.Is("Identity")) return false;
+  if (node.Is("Identity") || std::ranges::any_of(node.outputs(), IsIrreplaceableOutput)) return false;
   Node* twin = numbers_.Twin(node, rewriter_.Has(node, kCommutative));
   if (twin == nullptr) return false;
   if (twin->graph() == node.graph() && node.IsBefore(*twin)) {

@@ -97,4 +97,11 @@ bool IsNeededAsOutput(const Node& identity) {
   return !can_be_renamed || std::ranges::count(input->uses, input->graph->sink(), &Use::node) > 0;
 }
 
+bool IsIrreplaceableOutput(const Value* value) {
+  if (value == nullptr) return false;
+  const ValueKind kind = value->fact.kind;
+  const int64_t identity_since = kind == ValueKind::kSequence ? 14 : kind == ValueKind::kOptional ? 16 : 0;
+  return identity_since > 0 && value->graph->OpsetVersion() < identity_since && IsGraphOutput(*value);
+}
+
 }  // namespace onnxfold

@@ -39,5 +39,8 @@ std::string_view NameOf(const Node& node);
 inline constexpr int64_t kLargestCopiedConstant = 1024;
 // Whether an Identity only fills a graph output, whose name its input cannot take.
 bool IsNeededAsOutput(const Node& identity);
+// Whether `value` is a graph output of a kind that this opset's Identity does not take. Another value
+// might need an Identity to fill that output, so none may replace it.
+bool IsIrreplaceableOutput(const Value* value);
 
 }  // namespace onnxfold

@@ -12,12 +12,16 @@ Graph& SubgraphOf(const Node& node, std::string_view name) { return *node.attrib
 
 bool IsWanted(const Value* value) { return value != nullptr && (!value->uses.empty() || value->pinned); }
 
+bool MayReplace(const Value* value) {
+  return value != nullptr && !value->pinned && !IsIrreplaceableOutput(value);
+}
+
 bool HasPinnedOutput(const Node& node) {
   return std::ranges::any_of(node.outputs(), [](const Value* v) { return v != nullptr && v->pinned; });
 }
 
 bool MayDissolve(const Node& holder) {
-  bool may = !HasPinnedOutput(holder);
+  bool may = !HasPinnedOutput(holder) && std::ranges::none_of(holder.outputs(), IsIrreplaceableOutput);
   holder.ForEachSubgraph([&](const Graph& graph) {
     graph.ForEachNode([&](const Node& node) { may &= !node.pinned && !HasPinnedOutput(node); });
     may &= std::ranges::count(graph.output_values(), nullptr) == 0;
@@ -141,8 +145,7 @@ bool TrimIfOutputs(Rewriter& r, Node& node) {
   for (size_t i = node.outputs().size(); i-- > 0;) {
     Value* output = node.output(i);
     Value* source = SourceOf(yes.output_values()[i]);
-    if (output != nullptr && !output->pinned && source == SourceOf(no.output_values()[i]))
-      r.Replace(output, source);
+    if (MayReplace(output) && source == SourceOf(no.output_values()[i])) r.Replace(output, source);
     if (IsWanted(output) || node.outputs().size() == 1) continue;
     DropGraphOutput(r, yes, i);
     DropGraphOutput(r, no, i);
@@ -196,12 +199,12 @@ bool TrimLoopValues(Rewriter& r, Node& node) {
     Value* output = node.output(i);
     Value* input = i + 2 < body.inputs.size() ? body.inputs[i + 2] : nullptr;
     Value* initial = node.input(i + 2);
-    if (input != nullptr && (initial == nullptr || input->role != ValueRole::kInput || input->pinned))
+    if (input != nullptr && (initial == nullptr || input->role != ValueRole::kInput || !MayReplace(input)))
       continue;
     const Value* next = SourceOf(body.output_values()[i + 1]);
     if (input != nullptr && (next == input || next == initial)) {
       r.Replace(input, initial);
-      if (output != nullptr && !output->pinned) r.Replace(output, initial);
+      if (MayReplace(output)) r.Replace(output, initial);
     }
     if (IsWanted(output) || IsWanted(input) || node.outputs().size() == 1) continue;
     // Before opset 11 a Loop has to carry a value.

@@ -69,6 +69,15 @@ bool IsElementwise(const Rewriter& rewriter, const Node& node) {
          !IsAnyOf(node, {"QuantizeLinear", "DequantizeLinear", "CastLike", "Dropout"});
 }
 
+bool DependsOnBroadcasting(const Rewriter& rewriter, const Node& node) {
+  if (!IsAnyOf(node, {"Pow", "Min", "Max"}) || node.input(0) == nullptr) return false;
+  return IsFloat(node.input(0)->fact.dtype) ? rewriter.exact() : node.Is("Pow");
+}
+
+bool DependsOnPosition(const Rewriter& rewriter, const Node& node) {
+  return DependsOnBroadcasting(rewriter, node) || (rewriter.exact() && rewriter.Has(node, kRounds));
+}
+
 bool IsDequantized(const Value* value) {
   return value->producer != nullptr && value->producer->op->name == "DequantizeLinear";
 }
@@ -81,6 +90,19 @@ bool FeedsStep(const Value* value) {
          std::ranges::any_of(value->uses, [](const Use& use) {
            return use.node->Is("Cast") && !IsFloat(DTypeFromCode(IntOf(*use.node, "to", 0)));
          });
+}
+
+bool MayFailOnAnElement(const Node& node) {
+  if (node.Is("Cast")) return node.input(0)->fact.dtype == DType::kString;
+  if (!IsAnyOf(node, {"Div", "Mod"}) || IsFloat(node.input(1)->fact.dtype)) return false;
+  if (const std::optional<double> divisor = UniformNumber(node.input(1))) return *divisor == 0;
+  const std::optional<Ints> divisors = node.input(1)->fact.IntConstants();
+  return !divisors || std::ranges::count(*divisors, 0) > 0;
+}
+
+bool IsNeverEmpty(const Value* value) {
+  return value->fact.has_shape() &&
+         std::ranges::all_of(value->fact.dims, [](Expr dim) { return ProvenLe(1, dim); });
 }
 
 bool SameShape(const Value* a, const Value* b) {
@@ -163,6 +185,11 @@ std::optional<double> ScalarOf(const Value* value) {
 bool IsAbout(double number, double wanted, DType type) {
   const double tolerance = type == DType::kFloat16 ? 0x1p-10 : 0x1p-20;
   return std::abs(number - wanted) <= tolerance * std::abs(wanted);
+}
+
+bool AddendsMerge(double first, double second) {
+  const bool is_swallowed = second != 0 && std::abs(second) < 0x1p-16 * std::abs(first);
+  return !is_swallowed && std::abs(first) <= 256 * std::max(std::abs(first + second), 1.0);
 }
 
 std::vector<double> ReadReals(const Tensor& tensor) {

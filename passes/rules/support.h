@@ -31,6 +31,12 @@ Node* AnyProducerOf(const Value* value);
 bool IsView(const Node* node);
 // Whether it is one of ONNX's pointwise ops, and no part of a quantisation scheme.
 bool IsElementwise(const Rewriter& rewriter, const Node& node);
+// Whether the node's result may change by more than is allowed, if its operands broadcast in another way.
+// ONNX Runtime has other code for a single operand: Pow multiplies where it would go by way of double, and
+// Min and Max choose the other zero.
+bool DependsOnBroadcasting(const Rewriter& rewriter, const Node& node);
+// The same, if its elements move. An approximation differs between a vector loop and that loop's tail.
+bool DependsOnPosition(const Rewriter& rewriter, const Node& node);
 // The operands of a binary node in both orders.
 inline std::array<std::pair<Value*, Value*>, 2> EitherOrder(const Node& node) {
   return {{{node.input(0), node.input(1)}, {node.input(1), node.input(0)}}};
@@ -42,7 +48,12 @@ bool FeedsQuantize(const Value* value);
 // Whether a user rounds or compares the value, which would turn a change in its last bit into a jump.
 bool FeedsStep(const Value* value);
 
+// Whether some number or text in an operand would make the node fail: an integer Div or Mod whose divisor
+// may hold a 0, or a Cast from a string.
+bool MayFailOnAnElement(const Node& node);
+
 // These are false where a rank is not known.
+bool IsNeverEmpty(const Value* value);
 bool SameShape(const Value* a, const Value* b);
 bool HasRank(const Value* value, int rank);
 bool HasOneElement(const Value* value);
@@ -67,6 +78,9 @@ bool IsPlainType(DType type);
 std::optional<double> ScalarOf(const Value* value);
 // Whether a constant of that type, perhaps written with few digits, stands for `wanted`.
 bool IsAbout(double number, double wanted, DType type);
+// Whether adding the two numbers in turn is much the same as adding their sum. A tiny second one guards
+// against 0, as in (x - 1) + 1e-10, and two large ones that cancel round x to a whole number.
+bool AddendsMerge(double first, double second);
 // For float tensors.
 std::vector<double> ReadReals(const Tensor& tensor);
 Tensor RealTensor(DType type, std::span<const int64_t> dims, std::span<const double> values);

@@ -63,6 +63,23 @@ void Pin(Node& node) {
   }
 }
 
+// Folding or inlining a call would lose what is kept inside its function. No function calls itself.
+bool PinCallsOfKept(const Graph& graph, absl::flat_hash_map<const Function*, bool>& holds_kept) {
+  bool holds = false;
+  graph.ForEachNode([&](Node& node) {
+    if (const Function* function = node.op->function) {
+      if (!holds_kept.contains(function)) {
+        const bool inside = PinCallsOfKept(*function->body, holds_kept);
+        holds_kept[function] = inside;
+      }
+      if (holds_kept[function]) Pin(node);
+    }
+    holds |= node.pinned ||
+             std::ranges::any_of(node.inputs(), [](const Value* v) { return v != nullptr && v->pinned; });
+  });
+  return holds;
+}
+
 absl::Status PinKept(Rewriter& rewriter) {
   const Settings& settings = rewriter.settings();
   if (settings.keep.empty() && settings.keep_ops.empty()) return absl::OkStatus();
@@ -91,6 +108,8 @@ absl::Status PinKept(Rewriter& rewriter) {
       });
     });
   }
+  absl::flat_hash_map<const Function*, bool> holds_kept;
+  PinCallsOfKept(*rewriter.model().graph, holds_kept);
   for (const std::string& name : settings.keep) {
     if (!names[name])
       return absl::InvalidArgumentError(Cat("--keep: the model has no value or node named '", name, "'"));

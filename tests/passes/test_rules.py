@@ -13,7 +13,9 @@ ROOT = Path(__file__).parents[2]
 MANUAL = (ROOT / "docs/rules.md").read_text()
 CLEAN_UP_TABLES = MANUAL.partition("## Clean-up rules")[2]
 # Each rule's name, and what --exact does to it.
-CLEAN_UP_RULES = dict(re.findall(r"^\| `([a-z-]+)` \|.*\| (on|off|partly) \|$", CLEAN_UP_TABLES, re.MULTILINE))
+CLEAN_UP_RULES = dict(
+    re.findall(r"^\| `([a-z-]+)` \|.*\| (on|off|partly) \|$", CLEAN_UP_TABLES, re.MULTILINE)
+)
 
 
 def rules_that_fire(onnxfold, tmp_path, case, *more_flags):

@@ -96,6 +96,8 @@ Tensor ShiftedBias(const Value* bias, double gain, const Affine& affine, int64_t
   }
   std::vector<double> values(channels);
   for (size_t i = 0; i < values.size(); ++i) {
+    if (affine.scale.empty() && !AddendsMerge(gain * ForChannel(old, i, 0), ForChannel(affine.shift, i, 0)))
+      return {};
     values[i] =
         gain * ForChannel(old, i, 0) * ForChannel(affine.scale, i, 1) + ForChannel(affine.shift, i, 0);
   }
@@ -122,7 +124,8 @@ std::optional<int> ChannelAxisOf(const Node& layer) {
   const DType type = result->fact.dtype;
   if (!IsCommonFloat(type) && type != DType::kDouble) return std::nullopt;
   if (const Node* matmul = BiasedMatMul(layer).first) return ChannelAxisOf(*matmul);
-  if (!IsFloat(layer.input(1)->fact.dtype) || IsDequantized(layer.input(0)) || IsDequantized(layer.input(1)))
+  // BatchNormalization's weights may have a narrower type, which would round the new ones.
+  if (layer.input(1)->fact.dtype != type || IsDequantized(layer.input(0)) || IsDequantized(layer.input(1)))
     return std::nullopt;
 
   const int rank = result->fact.rank();

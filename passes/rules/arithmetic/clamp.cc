@@ -14,6 +14,8 @@ namespace {
 std::optional<double> ClipBound(const Node& clip, std::string_view name, size_t input, float sign) {
   if (clip.input(input) != nullptr) return ScalarOf(clip.input(input));
   const bool half = clip.input(0)->fact.dtype == DType::kFloat16;
+  // Before opset 12, ONNX Runtime clips float16 as float, and so lets an infinity pass.
+  if (half && clip.op->version < 12 && clip.attribute(name) == nullptr) return std::nullopt;
   return FloatOf(clip, name, sign * (half ? 65504 : std::numeric_limits<float>::max()));
 }
 

@@ -40,6 +40,20 @@ bool AddendsAreAlike(const Tensor& first, const Tensor& second, const Tensor& su
          earlier <= 16 * std::max(total, 1.0);
 }
 
+// The same for each element: one large element must not hide a small one.
+bool EachPairMerges(Rewriter& rewriter, const Tensor& first, const Tensor& second, const Tensor& sum,
+                    double sign) {
+  const auto stretched = [&](const Tensor& tensor) {
+    if (tensor.count() == sum.count()) return tensor;
+    return rewriter.evaluator().Compute("Expand", std::array{tensor, Tensor::Vector(sum.dims())});
+  };
+  const Tensor earlier = stretched(first);
+  const Tensor later = stretched(second);
+  return earlier && later &&
+         std::ranges::equal(ReadReals(earlier), ReadReals(later),
+                            [&](double a, double b) { return AddendsMerge(a, sign * b); });
+}
+
 // Extreme factors may overflow or underflow in one order and not in the other.
 bool IsModerate(const Tensor& factor) {
   return std::ranges::all_of(ReadReals(factor), [](double value) {
@@ -74,7 +88,9 @@ bool MergeConstantSteps(Rewriter& rewriter, Node& node) {
   const Tensor merged =
       rewriter.evaluator().Compute(first->inverted == second->inverted ? forward : backward, constants);
   if (!merged) return false;
-  if (real && !(additive ? AddendsAreAlike(constants[0], constants[1], merged)
+  const double sign = first->inverted == second->inverted ? 1 : -1;
+  if (real && !(additive ? AddendsAreAlike(constants[0], constants[1], merged) &&
+                               EachPairMerges(rewriter, constants[0], constants[1], merged, sign)
                          : std::ranges::all_of(constants, IsModerate)))
     return false;
   Value* result =

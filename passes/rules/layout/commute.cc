@@ -20,7 +20,7 @@ bool HasFewKnownOperands(const Node& node) {
 }
 
 bool IsMovableElementwise(const Rewriter& rewriter, const Node& node) {
-  return IsElementwise(rewriter, node) && HasFewKnownOperands(node);
+  return IsElementwise(rewriter, node) && HasFewKnownOperands(node) && !DependsOnBroadcasting(rewriter, node);
 }
 
 bool CommutesWithTranspose(const Rewriter& rewriter, const Node& node, int rank) {
@@ -28,7 +28,7 @@ bool CommutesWithTranspose(const Rewriter& rewriter, const Node& node, int rank)
   if (node.Is("Concat")) return AxisIn(IntOf(node, "axis", rank), rank).has_value();
   if (node.Is("Slice")) return RangesOf(node).has_value();
   if (node.Is("Pad")) return PadsOf(node).has_value();
-  return IsElementwise(rewriter, node);
+  return IsElementwise(rewriter, node) && !DependsOnPosition(rewriter, node);
 }
 
 // The node, on operands that are transposed by `perm`.
@@ -246,13 +246,17 @@ bool SinkExpand(Rewriter& rewriter, Node& node) {
   for (const Value* operand : DataInputsOf(node)) {
     if (expand == nullptr) expand = ProducerOf(operand, "Expand");
   }
-  const auto admits = [&](const Node& inner) { return IsMovableElementwise(rewriter, inner); };
+  // Before an Expand to an empty shape, an op would meet elements that it never met after it.
+  const auto admits = [&](const Node& inner) {
+    return IsMovableElementwise(rewriter, inner) && !DependsOnPosition(rewriter, inner) &&
+           (!MayFailOnAnElement(inner) || IsNeverEmpty(inner.output()));
+  };
   if (expand == nullptr || expand->input(0) == nullptr || expand->input(1) == nullptr || !admits(node))
     return false;
   Value* source = expand->input(0);
   const DType type = node.output()->fact.dtype;
-  if (!IsPlainType(type) || type == DType::kBfloat16 || node.output()->fact.splat ||
-      IsDequantized(source) || FeedsQuantize(node.output())) {
+  if (!IsPlainType(type) || type == DType::kBfloat16 || node.output()->fact.splat || IsDequantized(source) ||
+      FeedsQuantize(node.output())) {
     return false;
   }
   Region region(node);
@@ -260,7 +264,8 @@ bool SinkExpand(Rewriter& rewriter, Node& node) {
     std::vector<Value*> values;
     for (const Region::Leaf& leaf : region.leaves()) {
       const bool expanded = leaf.value == expand->output();
-      if (expanded ? leaf.dies : HasOneElement(leaf.value) || BroadcastsInto(leaf.value->fact.dims, source->fact.dims)) {
+      if (expanded ? leaf.dies
+                   : HasOneElement(leaf.value) || BroadcastsInto(leaf.value->fact.dims, source->fact.dims)) {
         values.push_back(expanded ? source : leaf.value);
       }
     }

@@ -44,12 +44,12 @@ bool BroadcastsAllOperands(const Node& node) {
 
 // Sound: the op repeats the smaller operand in the same way, to the same shape.
 bool BypassStretch(Rewriter& rewriter, Node& node) {
-  if (!BroadcastsAllOperands(node)) return false;
+  if (!BroadcastsAllOperands(node) || DependsOnBroadcasting(rewriter, node)) return false;
   for (size_t i = 0; i < node.inputs().size(); ++i) {
     Value* source = UnstretchedSource(node.input(i));
     if (source == nullptr || !ShapeSurvives(node, i, source->fact.dims)) continue;
-    // ONNX Runtime has other code, which rounds differently, for a single exponent.
-    if (node.Is("Pow") && rewriter.exact()) continue;
+    // An empty copy holds none of the source's zeros.
+    if (i == 1 && MayFailOnAnElement(node) && !IsNeverEmpty(node.output())) continue;
     rewriter.SetInput(node, i, source);
     return true;
   }
@@ -58,11 +58,11 @@ bool BypassStretch(Rewriter& rewriter, Node& node) {
 
 // Sound: as above, for a tensor whose elements are all one number.
 bool ShrinkSplat(Rewriter& rewriter, Node& node) {
-  if (!BroadcastsAllOperands(node) || (node.Is("Pow") && rewriter.exact())) return false;
+  if (!BroadcastsAllOperands(node) || DependsOnBroadcasting(rewriter, node)) return false;
   for (size_t i = 0; i < node.inputs().size(); ++i) {
     const Value* operand = node.input(i);
     if (operand == nullptr || AnyProducerOf(operand) == nullptr || !operand->fact.splat) continue;
-    if (!ShapeSurvives(node, i, {})) continue;
+    if (!ShapeSurvives(node, i, {}) || (i == 1 && MayFailOnAnElement(node))) continue;
     rewriter.SetInput(node, i, rewriter.Constant(operand->fact.splat));
     return true;
   }

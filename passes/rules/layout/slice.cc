@@ -106,11 +106,10 @@ void AddSliceRules(Pipeline& pipeline) {
                                    Node& node) { return MergeSlices(rewriter, node, shared ? kFewUses : 1); },
                  .late = shared});  // Its users may be better off as one Split.
   }
-  AddDataRule(pipeline,
-              {.name = "remove-full-gather",
-               .summary = "Turns a Gather of every position in order into a Reshape",
-               .roots = {"Gather"},
-               .apply = GatherEverything});
+  AddDataRule(pipeline, {.name = "remove-full-gather",
+                         .summary = "Turns a Gather of every position in order into a Reshape",
+                         .roots = {"Gather"},
+                         .apply = GatherEverything});
 }
 
 }  // namespace onnxfold

@@ -56,7 +56,11 @@ std::optional<Cubic> CubicWithin(const Value* value, const Value* x, int depth) 
   if (!b) return std::nullopt;
   if (node->Is("Mul")) return Times(*a, *b);
   if (IsAnyOf(*node, {"Add", "Sub"})) {
-    for (size_t i = 0; i < a->size(); ++i) (*a)[i] += node->Is("Add") ? (*b)[i] : -(*b)[i];
+    for (size_t i = 0; i < a->size(); ++i) {
+      const double addend = node->Is("Add") ? (*b)[i] : -(*b)[i];
+      if (!AddendsMerge((*a)[i], addend)) return std::nullopt;
+      (*a)[i] += addend;
+    }
     return a;
   }
   const double number = b->front();
