@@ -1,6 +1,7 @@
 #include "ir/tensor.h"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -141,18 +142,24 @@ void Widen(const Bytes& bytes, Ints& out) {
 
 // Faulting in small pages costs several times what filling them does, so large buffers ask for huge ones.
 std::shared_ptr<std::byte> AllocateBytes(size_t size) {
-  constexpr size_t kHugePage = 2 << 20;
-  if (size < kHugePage) {
+  if (size < kHugePageBytes) {
     return {static_cast<std::byte*>(operator new(size)), [](std::byte* memory) { operator delete(memory); }};
   }
-  auto* start = static_cast<std::byte*>(operator new (size, std::align_val_t{kHugePage}));
+  auto* start = static_cast<std::byte*>(operator new (size, std::align_val_t{kHugePageBytes}));
   madvise(start, size, MADV_HUGEPAGE);
-  return {start, [](std::byte* memory) { operator delete (memory, std::align_val_t{kHugePage}); }};
+  return {start, [](std::byte* memory) { operator delete (memory, std::align_val_t{kHugePageBytes}); }};
 }
 
 }  // namespace
 
 Buffer::Buffer(size_t size) : memory_(AllocateBytes(size)), size_(size) {}
+
+void Buffer::Prefault() const {
+#ifdef MADV_POPULATE_WRITE
+  const size_t lead = reinterpret_cast<uintptr_t>(data()) % sysconf(_SC_PAGESIZE);
+  madvise(data() - lead, size_ + lead, MADV_POPULATE_WRITE);
+#endif
+}
 
 Bytes Buffer::Freeze() && {
   const std::byte* start = data();

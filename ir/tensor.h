@@ -34,6 +34,9 @@ class Bytes {
   std::shared_ptr<const void> owner_;
 };
 
+// Buffers from this size on ask for huge pages.
+inline constexpr size_t kHugePageBytes = 2 << 20;
+
 // Uninitialised memory, aligned for any element type, to be filled and then frozen.
 class Buffer {
  public:
@@ -47,6 +50,8 @@ class Buffer {
   std::span<T> As() const {
     return {reinterpret_cast<T*>(data()), size_ / sizeof(T)};
   }
+  // Makes the pages resident at once, which is cheaper than touching each.
+  void Prefault() const;
   Bytes Freeze() &&;
 
  private:

@@ -1,6 +1,5 @@
 #include "plugin/api/census.h"
 
-#include <functional>
 #include <string_view>
 #include <vector>
 
@@ -10,7 +9,7 @@
 namespace onnxfold {
 namespace {
 
-size_t HashOfText(std::string_view text) { return std::hash<std::string_view>{}(text); }
+size_t HashOfText(std::string_view text) { return absl::HashOf(text); }
 
 size_t HashOfOperand(const Value* value) {
   constexpr int64_t kSmall = 16;

@@ -7,7 +7,8 @@
 #include "plugin/api/boundary.h"
 #include "plugin/api/setup.h"
 
-namespace onnxfold::inline api {
+namespace onnxfold {
+inline namespace api {
 
 Result<Report> SimplifyFile(const std::filesystem::path& input, const std::filesystem::path& output,
                             const Options& options) {
@@ -67,4 +68,5 @@ Result<int64_t> AlignedSize(int32_t element_type, const std::vector<int64_t>& sh
 
 std::string_view Version() { return ONNXFOLD_VERSION; }
 
-}  // namespace onnxfold::inline api
+}  // namespace api
+}  // namespace onnxfold
