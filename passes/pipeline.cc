@@ -129,8 +129,8 @@ absl::StatusOr<RunLog> Pipeline::Run(Model& model, const Settings& settings, Sch
   RETURN_IF_ERROR(CheckSkips(*this, settings));
   // Whatever a plugin adds to the last stage, the passes that make the result valid come after it.
   Pipeline ordered = {.passes = passes};
-  std::ranges::stable_partition(ordered.passes,
-                                [](const Pass& p) { return p.stage != Stage::kFinish || !p.required; });
+  std::stable_partition(ordered.passes.begin(), ordered.passes.end(),
+                        [](const Pass& p) { return p.stage != Stage::kFinish || !p.required; });
   RunLog log;
   Driver driver(model, *this, settings, schemas, log);
   PassManager manager(ordered, settings, driver, log);

@@ -98,8 +98,8 @@ class Assumer {
   }
 
   bool CanSolveFor(const Polynomial& zero, size_t i) const {
-    const auto [coefficient, atom] = zero.terms[i];
-    if (std::abs(coefficient) != 1 || !atom.node()->is_atom() || !MayChange(atom)) return false;
+    const Expr atom = zero.terms[i].factor;
+    if (std::abs(zero.terms[i].coefficient) != 1 || !atom.node()->is_atom() || !MayChange(atom)) return false;
     return std::ranges::all_of(zero.Without(i).terms, [&](const Term& other) {
       return other.factor.node()->scope <= atom.node()->scope && !Contains(other.factor, atom);
     });

@@ -32,10 +32,10 @@ Expr Chain(ExprKind kind, Expr a, Expr b, bool (*absorbs)(Expr, Expr)) {
   Flatten(kind, b, right);
   if (left.size() + right.size() > 2) {
     const auto drop_absorbed = [&](Atoms& from, const Atoms& by) {
-      const auto absorbed = std::ranges::remove_if(from, [&](Expr y) {
+      const auto absorbed = std::remove_if(from.begin(), from.end(), [&](Expr y) {
         return std::ranges::any_of(by, [&](Expr x) { return x == y || absorbs(x, y); });
       });
-      from.erase(absorbed.begin(), absorbed.end());
+      from.erase(absorbed, from.end());
     };
     drop_absorbed(right, left);
     drop_absorbed(left, right);

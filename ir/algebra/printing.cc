@@ -55,7 +55,8 @@ std::string TermText(int64_t magnitude, Expr factor, bool leads) {
 }
 
 std::string SumText(Polynomial sum) {
-  std::ranges::stable_partition(sum.terms, [](const Term& term) { return term.coefficient > 0; });
+  std::stable_partition(sum.terms.begin(), sum.terms.end(),
+                        [](const Term& term) { return term.coefficient > 0; });
   std::string text;
   if (sum.terms[0].coefficient < 0 && sum.constant > 0) text = Cat(std::exchange(sum.constant, 0));
   for (const auto [coefficient, factor] : sum.terms) {

@@ -169,7 +169,8 @@ Outcome FilterAxes(OpContext& c, std::span<const ResizeAxis> axes, std::span<con
   if (!AllFinite(x)) return Declined("runtimes disagree on how infinities and NaN spread");
   Ints order(axes.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_partition(order, [&](int64_t axis) { return axes[axis].output < axes[axis].input; });
+  std::stable_partition(order.begin(), order.end(),
+                        [&](int64_t axis) { return axes[axis].output < axes[axis].input; });
   std::vector<double> image(x.begin(), x.end());
   Ints shape = c.Shape(0);
   for (const int64_t axis : order) {
