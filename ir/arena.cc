@@ -5,7 +5,7 @@
 namespace onnxfold {
 
 void Arena::AddBlock(size_t least) {
-  // Page faults are a third of a run. Small blocks take theirs in one call, and a large model gets huge pages.
+  // Page faults are dear. Small blocks take theirs in one call, and a large model gets huge pages.
   constexpr size_t kFirstBytes = 16 << 10;
   constexpr size_t kSmallBytes = 128 << 10;
   constexpr size_t kMostSmallBlocks = 32;

@@ -16,6 +16,11 @@ bool RefersToCaller(const Node& node) {
 
 bool IsUsed(const Value* value) { return value != nullptr && (!value->uses.empty() || value->pinned); }
 
+// Rules take the first output for granted. Only the recurrent ops may leave it out.
+bool HasMainOutput(const Node& node) {
+  return node.output() != nullptr || node.Is("LSTM") || node.Is("GRU") || node.Is("RNN");
+}
+
 bool AllUsedOutputsAreConstant(const Node& node) {
   return std::ranges::all_of(node.outputs(), [](const Value* v) { return !IsUsed(v) || v->fact.constant; });
 }
@@ -81,7 +86,8 @@ absl::Status Driver::Infer(Node& node, bool in_walk) {
     return {result.outcome.code(),
             Cat("node '", NameOf(node), "' (", node.op->name, "): ", result.outcome.message())};
   }
-  node.valid = result.defined && !IsInvalid(result.outcome);
+  node.valid =
+      result.defined && !IsInvalid(result.outcome) && (HasMainOutput(node) || !node.op->domain.empty());
   node.fails = result.fails && IsInvalid(result.outcome);
   node.disputed_input = result.disputed_input;
   node.repeatable = !result.random;

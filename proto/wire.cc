@@ -23,9 +23,10 @@ bool Scanner::NextOfAnyForm(WireField& field) {
 bool Scanner::TakeField(WireField& field, int group_depth) {
   const char* start = rest_.data();
   int64_t tag = 0;
-  if (!TakeVarint(rest_, tag) || tag < Varint(1) || tag > UINT32_MAX || rest_.data() - start > 5)
-    return false;
+  if (!TakeVarint(rest_, tag) || rest_.data() - start > 5) return false;
+  // As protobuf does, this drops what a fifth byte holds past 32 bits.
   field = {.tag = static_cast<uint32_t>(tag)};
+  if (field.number() == 0) return false;
   const char* payload = rest_.data();
   int64_t length = 0;
   switch (static_cast<WireType>(tag & 7)) {

@@ -61,8 +61,7 @@ absl::Status PinInputShape(Model& model, const std::string& text) {
     while (fact.dims.size() < sizes.size()) fact.dims.push_back(model.exprs.NewDim());
   }
   fact.ResolveAll();
-  const absl::Status clash =
-      absl::InvalidArgumentError(Cat("it contradicts '", input->name, "', which is ", fact));
+  absl::Status clash = absl::InvalidArgumentError(Cat("it contradicts '", input->name, "', which is ", fact));
   if (sizes.size() != fact.dims.size()) return clash;
   for (size_t axis = 0; axis < sizes.size(); ++axis) {
     const std::string entry = Trimmed(sizes[axis]);

@@ -2,6 +2,7 @@
 
 import numpy as np
 import onnx
+import onnxruntime
 import pytest
 from model_files import (
     BIAS,
@@ -257,3 +258,12 @@ def test_a_second_run_gives_the_same_bytes(folded):
     first = folded(affine()).read_bytes()
     assert folded(affine()).read_bytes() == first
     assert folded(first).read_bytes() == first
+
+
+def test_a_tag_is_cut_to_32_bits_as_protobuf_does(onnxfold, tmp_path):
+    source, producer_name = tmp_path / "in.onnx", 2
+    source.write_bytes(affine().SerializeToString() + varint(2**32 + producer_name * 8 + 2) + b"\x02me")
+    fold(onnxfold, source, tmp_path / "out.onnx")
+    # ONNX Runtime parses with the C++ library. Python's parser refuses such a tag.
+    session = onnxruntime.InferenceSession(str(tmp_path / "out.onnx"))
+    assert session.get_modelmeta().producer_name == "me"

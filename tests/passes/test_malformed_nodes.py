@@ -1,0 +1,20 @@
+"""Nodes that break their op's signature are passed through, and what is around them still works."""
+
+import subprocess
+
+import onnx
+import pytest
+
+NODES = {
+    "no output": "= Gemm <transA = 1> (x, w, w)",
+    "no first output": '"", second = Gemm (x, w)  used = my.Op(second)  = my.Sink(used)',
+}
+
+
+@pytest.mark.parametrize("node", NODES.values(), ids=NODES)
+def test_it_stays(onnxfold, tmp_path, node):
+    model = onnx.parser.parse_model(f"""<ir_version: 8, opset_import: ["": 17, "my": 1]>
+        g (float[2,2] x) => (float[2,2] y) <float[2,2] w = {{1, 2, 3, 4}}> {{ {node}  y = Identity(x) }}""")
+    onnx.save(model, tmp_path / "in.onnx")
+    subprocess.run([onnxfold, tmp_path / "in.onnx", tmp_path / "out.onnx"], check=True, capture_output=True)
+    assert onnx.load(tmp_path / "out.onnx").graph.node[0].op_type == model.graph.node[0].op_type
