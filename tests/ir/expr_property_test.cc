@@ -71,7 +71,7 @@ class RandomProgram {
   explicit RandomProgram(unsigned seed) : random_(seed) {
     for (int s = 0; s < kSymbols; ++s) {
       const bool is_data = s + 1 == kSymbols;
-      Step& step = steps_.emplace_back(is_data ? pool_.NewData({-20, 40}) : pool_.NewDim(Cat("s", s)));
+      Step& step = steps_.emplace_back(Step{is_data ? pool_.NewData({-20, 40}) : pool_.NewDim(Cat("s", s))});
       for (int64_t& value : step.values) value = Below(2) == 0 ? Below(3) : Below(33) - (is_data ? 12 : 0);
     }
     alive_.fill(true);
