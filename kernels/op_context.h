@@ -157,7 +157,7 @@ class OpContext {
     return elements;
   }
   // The same in the tensor's own type, laid out as ElementWidth describes.
-  const std::byte* ReadRaw(int input) { return ReadAs(input, in(input).dtype).data(); }
+  const std::byte* ReadRaw(int input);
   std::byte* WriteRaw(int output) { return WriteAs(output, out(output).dtype).data(); }
 
   // Runs the kernel, and turns what it wrote into constants.

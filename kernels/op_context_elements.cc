@@ -140,11 +140,17 @@ bool OpContext::Fits(int64_t bytes) {
   return false;
 }
 
+const std::byte* OpContext::ReadRaw(int input) {
+  const Tensor& tensor = in(input).constant;
+  return tensor ? acquired_.emplace_back(tensor.Read()).data() : nullptr;
+}
+
 Bytes OpContext::ReadAs(int input, DType type) {
   const Tensor& tensor = in(input).constant;
   if (!tensor) return {};
   Bytes bytes = tensor.Read();
-  if (tensor.dtype() != type) {
+  // A file may store true as any byte but 0, which C++'s bool cannot hold.
+  if (tensor.dtype() != type || type == DType::kBool) {
     Buffer converted(tensor.count() * ElementWidth(type));
     if (tensor.dtype() == DType::kString || type == DType::kString) {
       std::memset(converted.data(), 0, converted.size());

@@ -63,6 +63,11 @@ std::optional<Ints> IntsOf(const Node& node, std::string_view attribute, int inp
   return operand != nullptr ? operand->fact.IntConstants() : Ints();
 }
 
+std::optional<int> AxisIn(int64_t axis, int rank) {
+  if (axis < -rank || axis >= rank) return std::nullopt;
+  return static_cast<int>(axis < 0 ? axis + rank : axis);
+}
+
 std::optional<double> UniformNumber(const Value* value) {
   if (value == nullptr || !(IsFloat(value->fact.dtype) || IsIntegerOrBool(value->fact.dtype)))
     return std::nullopt;

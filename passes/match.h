@@ -25,6 +25,9 @@ std::string_view StringOf(const Node& node, std::string_view attribute, std::str
 // A list from the attribute if the node has it, and else from the input. Empty if it is absent, and
 // no value if it is there but not constant.
 std::optional<Ints> IntsOf(const Node& node, std::string_view attribute, int input = -1);
+// The axis counted from the front, if it is in range. A kernel has checked that only if it knew every
+// operand's type and rank, so rules check it again.
+std::optional<int> AxisIn(int64_t axis, int rank);
 
 // The one number that every element of `value` is, if it is a numeric constant or a splat and a double
 // holds that number exactly. -0 keeps its sign.

@@ -113,11 +113,6 @@ bool HasRank(const Value* value, int rank) { return value->fact.has_shape() && v
 
 bool HasOneElement(const Value* value) { return value->fact.StaticCount() == 1; }
 
-std::optional<int> AxisIn(int64_t axis, int rank) {
-  if (axis < -rank || axis >= rank) return std::nullopt;
-  return static_cast<int>(axis < 0 ? axis + rank : axis);
-}
-
 Exprs WithRank(std::span<const Expr> dims, int rank) {
   Exprs padded(std::max<size_t>(rank, dims.size()) - dims.size(), Expr(1));
   padded.insert(padded.end(), dims.begin(), dims.end());

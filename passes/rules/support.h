@@ -57,8 +57,6 @@ bool IsNeverEmpty(const Value* value);
 bool SameShape(const Value* a, const Value* b);
 bool HasRank(const Value* value, int rank);
 bool HasOneElement(const Value* value);
-// Counts a negative axis from the end. No value if it is out of range.
-std::optional<int> AxisIn(int64_t axis, int rank);
 Exprs BroadcastDims(std::span<const Expr> a, std::span<const Expr> b);
 // `dims` after as many ones as make it that long.
 Exprs WithRank(std::span<const Expr> dims, int rank);

@@ -48,8 +48,9 @@ bool RemoveWholeGather(Rewriter& r, Node& node) {
   const Fact& data = node.input(0)->fact;
   const Fact& indices = node.input(1)->fact;
   if (node.output() == nullptr || !data.has_shape() || data.constant) return false;
-  const int64_t axis = IntOf(node, "axis", 0);
-  const Expr length = data.dims[axis < 0 ? axis + data.rank() : axis];
+  const std::optional<int> axis = AxisIn(IntOf(node, "axis", 0), data.rank());
+  if (!axis) return false;
+  const Expr length = data.dims[*axis];
   for (int along = 0; along < indices.rank(); ++along) {
     if (!ProvenEqual(indices.dims[along], length) ||
         std::ranges::count(indices.dims, Expr(1)) < indices.rank() - 1 ||
@@ -121,9 +122,8 @@ bool RemoveWholeScatter(Rewriter& r, Node& node) {
            ProvenEqual(std::span(indices.dims).first(depth), std::span(data.dims).first(depth)) &&
            ListsEveryPosition(*node.input(1), r.model().exprs) && TakeUpdates(r, node);
   }
-  const int64_t axis = IntOf(node, "axis", 0);
-  return ProvenEqual(data.dims, indices.dims) &&
-         CountsAlong(indices, static_cast<int>(axis < 0 ? axis + data.rank() : axis), r.model().exprs) &&
+  const std::optional<int> axis = AxisIn(IntOf(node, "axis", 0), data.rank());
+  return axis && ProvenEqual(data.dims, indices.dims) && CountsAlong(indices, *axis, r.model().exprs) &&
          TakeUpdates(r, node);
 }
 

@@ -1,8 +1,10 @@
 """The ops that move data, beside ONNX Runtime."""
 
 import itertools
+import subprocess
 
 import numpy as np
+import onnx
 import pytest
 from differential import Case, check, check_shapes, fold_cases, sample
 from onnx import numpy_helper
@@ -226,3 +228,13 @@ def test_undefined_and_disputed_results_stay(onnxfold):
         str(case) for case, value in zip(cases, fold_cases(onnxfold, cases), strict=True) if value is not None
     ]
     assert not folded
+
+
+def test_any_byte_but_zero_is_true(onnxfold, tmp_path):
+    model = onnx.parser.parse_model("""<ir_version: 8, opset_import: ["": 17]>
+        g () => (int64[3] y) <int64[4] x = {5, 6, 7, 8}> { y = Compress(x, flags) }""")
+    flags = np.array([2, 0, 254, 1], np.uint8).view(bool)
+    model.graph.initializer.append(numpy_helper.from_array(flags, "flags"))
+    onnx.save(model, path := tmp_path / "model.onnx")
+    subprocess.run([onnxfold, path, path], check=True, capture_output=True)
+    assert numpy_helper.to_array(onnx.load(path).graph.initializer[0]).tolist() == [5, 7, 8]

@@ -8,6 +8,7 @@ import pytest
 NODES = {
     "no output": "= Gemm <transA = 1> (x, w, w)",
     "no first output": '"", second = Gemm (x, w)  used = my.Op(second)  = my.Sink(used)',
+    "an unchecked axis": "at = my.Op(x)  far = Gather <axis = 99999999> (x, at)  = my.Sink(far)",
 }
 
 
@@ -17,4 +18,5 @@ def test_it_stays(onnxfold, tmp_path, node):
         g (float[2,2] x) => (float[2,2] y) <float[2,2] w = {{1, 2, 3, 4}}> {{ {node}  y = Identity(x) }}""")
     onnx.save(model, tmp_path / "in.onnx")
     subprocess.run([onnxfold, tmp_path / "in.onnx", tmp_path / "out.onnx"], check=True, capture_output=True)
-    assert onnx.load(tmp_path / "out.onnx").graph.node[0].op_type == model.graph.node[0].op_type
+    ops = [node.op_type for node in onnx.load(tmp_path / "out.onnx").graph.node]
+    assert ops == [node.op_type for node in model.graph.node]
