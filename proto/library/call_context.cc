@@ -27,12 +27,14 @@ bool ParseWritten(google::protobuf::MessageLite& message, absl::FunctionRef<void
 const ONNX_NAMESPACE::OpSchema* FindSchema(const OpType& op) {
   using ONNX_NAMESPACE::OpSchemaRegistry;
   const std::string domain(op.domain);
-  const auto& ranges = OpSchemaRegistry::DomainToVersionRange::Instance().Map();
+  // ONNX guards these two tables' first use too, but ThreadSanitizer cannot see into its library.
+  static const auto& ranges = OpSchemaRegistry::DomainToVersionRange::Instance().Map();
   const auto range = ranges.find(domain);
   if (op.function != nullptr || range == ranges.end() || op.version < 1 ||
       op.version > range->second.second) {
     return nullptr;
   }
+  [[maybe_unused]] static const auto* const registered = OpSchemaRegistry::Schema("Identity");
   return OpSchemaRegistry::Schema(std::string(op.name), static_cast<int>(op.version), domain);
 }
 
