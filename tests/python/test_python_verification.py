@@ -78,6 +78,16 @@ def test_noise_is_silenced_through_the_input_that_scales_it():
     assert all(run.keys() == {"n", "scales[1]"} for run in sizes_of_runs(graph))
 
 
+def test_noise_that_often_repeats_by_chance_is_set_to_zero_too():
+    graph = """g (float[n,2] x, float[1] loudness) => (float[n,2] y) {
+        noise = RandomNormalLike(x)
+        coins = Sign(noise)
+        scaled = Mul(coins, loudness)
+        y = Add(x, scaled) }"""
+    for _ in range(10):
+        assert all("loudness[0]" in run for run in sizes_of_runs(graph))
+
+
 def test_a_random_output_is_left_out_and_named():
     graph = "g (float[n] x) => (float[n] y, float[n] noise) { y = Sin(x) noise = RandomUniformLike(x) }"
     verification = fold(parse(graph), verify=True).report.verification

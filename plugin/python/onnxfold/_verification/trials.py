@@ -16,6 +16,11 @@ from .request import NothingToCompare, Request
 from .runtime import Feed, Model, RuntimeRefusal, Session
 from .sizes import Profile, SizePlanner
 
+# Noise that is rounded afterwards, such as a duration's, often gives the same result twice.
+_REPEATS = 6
+# An input's name, and a position in it.
+_Element = tuple[str, int]
+
 
 @dataclass(frozen=True)
 class Trial:
@@ -61,6 +66,8 @@ class GeneratedTrials:
         self._is_random = original.has_random_ops()
         self._rng = np.random.default_rng(0)
         self._ways = [(recipe, cautious) for recipe in self._planner.recipes() for cautious in (False, True)]
+        # Kept for the later trials, where small sizes may hide the noise.
+        self._noise_scales: list[_Element] = []
         self._found = False
         self._first_refusal = ""
 
@@ -103,24 +110,38 @@ class GeneratedTrials:
     def _repeatable_outputs(self, feed: Feed) -> dict[str, Any] | None:
         try:
             outputs = self._session.run(feed)
-            return outputs if identical(outputs, self._session.run(feed)) else None
+            repeats = all(identical(outputs, self._session.run(feed)) for _ in range(_REPEATS))
         except RuntimeRefusal:
             return None
+        return outputs if repeats else None
 
     def _without_noise(self, trial: Trial) -> Trial:
         """Many models scale their noise by an input. Zeroes as few such elements as make the outputs repeat."""
-        knobs = [each.name for each in self._inputs if each.is_knob]
-        if not knobs or self._repeatable_outputs(trial.feed):
+        knobs = [
+            (each.name, index)
+            for each in self._inputs
+            if each.is_knob
+            for index in range(trial.feed[each.name].size)
+        ]
+
+        def zeroed(elements: list[_Element]) -> Trial | None:
+            feed = {**trial.feed, **{name: trial.feed[name].copy() for name, _ in elements}}
+            for name, index in elements:
+                feed[name].flat[index] = 0
+            outputs = self._repeatable_outputs(feed)
+            label = " ".join([trial.label, *(f"{name}[{index}]=0" for name, index in elements)])
+            return Trial(label, feed, outputs) if outputs else None
+
+        if not knobs:
             return trial
-        feed = {**trial.feed, **{name: np.zeros_like(trial.feed[name]) for name in knobs}}
-        if not (outputs := self._repeatable_outputs(feed)):
+        if quiet := zeroed(self._noise_scales):
+            return quiet
+        if not (quiet := zeroed(knobs)):
             return trial
-        for name in knobs:
-            for index in np.ndindex(feed[name].shape):
-                feed[name][index] = trial.feed[name][index]
-                if restored := self._repeatable_outputs(feed):
-                    outputs = restored
-                else:
-                    feed[name][index] = 0
-        zeroed = [f"{name}[{i}]=0" for name in knobs for i in np.flatnonzero(feed[name] == 0)]
-        return Trial(" ".join([trial.label, *zeroed]), feed, outputs)
+        needed = knobs
+        for knob in knobs:
+            rest = [other for other in needed if other != knob]
+            if knob not in self._noise_scales and (restored := zeroed(rest)):
+                quiet, needed = restored, rest
+        self._noise_scales = needed
+        return quiet
