@@ -85,7 +85,7 @@ void ShapeBuilder::Remember(Piece* piece) {
 }
 
 void ShapeBuilder::Adopt(Piece* piece) {
-  Plan::Adopt(piece, [&](Piece& adopted) {
+  plan_.Adopt(piece, [&](Piece& adopted) {
     Remember(&adopted);
     if (adopted.op == "Shape") source_by_shape_[adopted.inputs[0]->value->fact.dims]->is_read = true;
   });

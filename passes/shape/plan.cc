@@ -48,12 +48,15 @@ Piece* Plan::New(std::string_view op, Piece::Inputs inputs, Ints numbers, Exprs 
   if (std::ranges::count(inputs, nullptr) > 0) return nullptr;
   Piece*& piece = made_[{op, inputs, numbers, rank}];
   if (piece == nullptr) {
-    piece = &pieces_.emplace_back(Piece{.op = op,
-                                        .inputs = std::move(inputs),
-                                        .numbers = std::move(numbers),
-                                        .elements = std::move(elements),
-                                        .rank = rank,
-                                        .price = kNodePrice});
+    if (spare_.empty()) spare_.push_back(&pieces_.emplace_back());
+    piece = drafts_.emplace_back(spare_.back());
+    spare_.pop_back();
+    *piece = {.op = op,
+              .inputs = std::move(inputs),
+              .numbers = std::move(numbers),
+              .elements = std::move(elements),
+              .rank = rank,
+              .price = kNodePrice};
   }
   return piece;
 }
@@ -66,15 +69,18 @@ Piece* Plan::Fill(Piece* shape, const Tensor& scalar) {
 
 int Plan::Price(Piece* piece) {
   if (piece == nullptr) return kUnaffordable;
+  if (piece->adopted) return 0;
   ++visit_;
   int price = 0;
   pending_.assign(1, piece);
   while (!pending_.empty() && price < kUnaffordable) {
     Piece& next = *pending_.back();
     pending_.pop_back();
-    if (next.adopted || std::exchange(next.visit, visit_) == visit_) continue;
+    if (std::exchange(next.visit, visit_) == visit_) continue;
     price += next.price;
-    pending_.insert(pending_.end(), next.inputs.begin(), next.inputs.end());
+    for (Piece* input : next.inputs) {
+      if (!input->adopted) pending_.push_back(input);
+    }
   }
   return std::min(price, kUnaffordable);
 }
@@ -88,6 +94,12 @@ void Plan::Adopt(Piece* piece, absl::FunctionRef<void(Piece&)> adopted) {
     adopted(next);
     pending.insert(pending.end(), next.inputs.begin(), next.inputs.end());
   }
+  for (Piece* draft : drafts_) {
+    if (draft->adopted) continue;
+    made_.erase({draft->op, draft->inputs, draft->numbers, draft->rank});
+    spare_.push_back(draft);
+  }
+  drafts_.clear();
 }
 
 Value* Plan::Emit(Rewriter& rewriter, Piece& piece) {

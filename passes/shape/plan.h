@@ -53,8 +53,9 @@ class Plan {
 
   // Of all that it needs and that is not yet adopted, up to kUnaffordable, which is also that of null.
   int Price(Piece* piece);
-  // Calls `adopted` for each piece that the plan did not use before.
-  static void Adopt(Piece* piece, absl::FunctionRef<void(Piece&)> adopted);
+  // Calls `adopted` for each piece that the plan did not use before. The new pieces that it still does not
+  // use are forgotten: most are never needed, and would fill the memory.
+  void Adopt(Piece* piece, absl::FunctionRef<void(Piece&)> adopted);
   // Adds the new nodes that it needs, at the rewriter's position.
   static Value* Emit(Rewriter& rewriter, Piece& piece);
 
@@ -64,6 +65,8 @@ class Plan {
   std::deque<Piece> pieces_;
   absl::flat_hash_map<const Value*, Piece*> given_;
   absl::flat_hash_map<std::tuple<std::string_view, Piece::Inputs, Ints, int>, Piece*> made_;
+  std::vector<Piece*> drafts_;  // New since the last adoption.
+  std::vector<Piece*> spare_;
   std::vector<Piece*> pending_;
   uint32_t visit_ = 0;
 };
