@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "ir/large_blocks.h"
+
 namespace onnxfold {
 
 void Arena::AddBlock(size_t least) {

@@ -11,6 +11,7 @@
 
 #include "absl/hash/hash.h"
 #include "ir/bit_packing.h"
+#include "ir/large_blocks.h"
 
 namespace onnxfold {
 
@@ -140,14 +141,9 @@ void Widen(const Bytes& bytes, Ints& out) {
   out.assign(bytes.As<T>().begin(), bytes.As<T>().end());
 }
 
-// Faulting in small pages costs several times what filling them does, so large buffers ask for huge ones.
 std::shared_ptr<std::byte> AllocateBytes(size_t size) {
-  if (size < kHugePageBytes) {
-    return {static_cast<std::byte*>(operator new(size)), [](std::byte* memory) { operator delete(memory); }};
-  }
-  auto* start = static_cast<std::byte*>(operator new (size, std::align_val_t{kHugePageBytes}));
-  madvise(start, size, MADV_HUGEPAGE);
-  return {start, [](std::byte* memory) { operator delete (memory, std::align_val_t{kHugePageBytes}); }};
+  if (size >= kHugePageBytes) return AllocateLargeBlock(size);
+  return {static_cast<std::byte*>(operator new(size)), [](std::byte* memory) { operator delete(memory); }};
 }
 
 }  // namespace

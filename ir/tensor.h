@@ -34,9 +34,6 @@ class Bytes {
   std::shared_ptr<const void> owner_;
 };
 
-// Buffers from this size on ask for huge pages.
-inline constexpr size_t kHugePageBytes = 2 << 20;
-
 // Uninitialised memory, aligned for any element type, to be filled and then frozen.
 class Buffer {
  public:

@@ -1,5 +1,5 @@
 // Times the kernels that weights pass through, on 16 M elements, beside memcpy. Each case's argument is
-// its number of threads. A kernel's time includes getting and freeing the memory of its result.
+// its number of threads. Results are read one after another, as the writer does.
 #include <benchmark/benchmark.h>
 
 #include <cstring>
@@ -7,6 +7,7 @@
 #include <thread>
 #include <vector>
 
+#include "ir/large_blocks.h"
 #include "kernels/convert.h"
 #include "kernels/evaluator.h"
 
@@ -50,6 +51,7 @@ void TimeKernel(benchmark::State& state, const KernelCase& test) {
       Evaluator(model, registry, nullptr, options).Compute(test.op, inputs, test.attributes);
   if (!recipe || !recipe.is_deferred())
     return state.SkipWithError("the result is not computed when it is read");
+  const LargeBlockReuse reuse;
   for ([[maybe_unused]] auto round : state) benchmark::DoNotOptimize(recipe.Read().data());
 }
 

@@ -109,8 +109,8 @@ int64_t Walk::OffsetOf(int64_t position) const {
   return offset + position * strides_[0];
 }
 
-bool Walk::IsContiguous(int64_t start, int64_t count) const {
-  return step() == 1 && (dims_.size() == 1 || start % dims_.back() + count <= dims_.back());
+bool Walk::IsOneRun(int64_t start, int64_t count) const {
+  return dims_.size() == 1 || start % dims_.back() + count <= dims_.back();
 }
 
 const void* Load(const Source& source, int64_t start, int64_t count, DType type, Scratch& scratch) {

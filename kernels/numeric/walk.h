@@ -28,8 +28,6 @@ class Walk {
   static Walk Broadcasting(std::span<const int64_t> from, std::span<const int64_t> to);
 
   int64_t count() const { return count_; }
-  // Whether it stays on one element.
-  bool is_uniform() const { return dims_.size() == 1 && step() == 0; }
   // Of the innermost dim.
   int64_t step() const { return strides_.back(); }
   // Calls `run(offset, length)` for each stretch of the innermost dim in positions [start, start + count).
@@ -37,9 +35,13 @@ class Walk {
   void ForEachRun(int64_t start, int64_t count, Run run) const;
   int64_t OffsetOf(int64_t position) const;
   // Whether those positions hold adjacent elements.
-  bool IsContiguous(int64_t start, int64_t count) const;
+  bool IsContiguous(int64_t start, int64_t count) const { return step() == 1 && IsOneRun(start, count); }
+  // Whether they all hold the same element.
+  bool IsUniform(int64_t start, int64_t count) const { return step() == 0 && IsOneRun(start, count); }
 
  private:
+  bool IsOneRun(int64_t start, int64_t count) const;
+
   Ints dims_;  // Merged where possible, and never empty.
   Ints strides_;
   int64_t offset_;

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <future>
 
+#include "ir/large_blocks.h"
 #include "proto/errors.h"
 #include "proto/limits.h"
 
@@ -119,6 +120,7 @@ absl::Status Streamer::Run(const Encoded& encoded) {
   RETURN_IF_ERROR(Advance(0));
   block_ = Buffer(std::clamp<int64_t>(encoded.size(), 1, kBlockBytes));
   const std::string_view bytes = encoded.bytes;
+  const LargeBlockReuse reuse;
   ReadAhead reader(encoded.holes, options_.threads > 1);
   size_t done = 0;
   for (size_t i = 0; i < encoded.holes.size(); ++i) {

@@ -206,6 +206,14 @@ def test_broadcast_shapes_are_symbolic(onnxfold, rng):
     check_shapes(onnxfold, cases, dynamic_inputs=1)
 
 
+def test_a_column_broadcasts_over_rows_of_several_blocks(onnxfold, rng):
+    matrices = [sample(rng, np.float32, (5, length)) for length in (1024, 2048, 2600, 4097)]
+    column = np.float32([[2], [3], [5], [7], [11]])
+    results = fold_cases(onnxfold, [Case("Mul", [x, column]) for x in matrices])
+    for x, y in zip(matrices, results, strict=True):
+        np.testing.assert_array_equal(y, x * column)
+
+
 def test_threads_change_no_byte(onnxfold, rng):
     x = sample(rng, np.float32, (1031, 1033))
     cases = [

@@ -40,8 +40,9 @@ bool RunMap(const MapPlan& plan, std::span<const DType> in_types, DType out_type
       const int64_t count = std::min(kBlock, end - start);
       for (size_t i = 0; i < in_types.size(); ++i) {
         const Source& source = plan.sources[i];
-        if (start == begin || !source.walk.is_uniform())
-          in[i] = Load(source, start, count, in_types[i], scratch[i]);
+        const bool repeats_last_block =
+            start > begin && source.walk.IsUniform(start - kBlock, kBlock + count);
+        if (!repeats_last_block) in[i] = Load(source, start, count, in_types[i], scratch[i]);
       }
       void* out = PlaceFor(plan.sink, start, count, out_type, scratch.back());
       if (!loop(in, out, count) ||
