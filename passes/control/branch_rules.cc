@@ -108,6 +108,10 @@ bool KeepsKind(const Value* initial, const Value* next) {
          (initial->fact.kind != ValueKind::kOptional || next->fact.kind == ValueKind::kOptional);
 }
 
+bool HoldsOne(const Value& value, DType type) {
+  return value.fact.dtype == type && value.fact.StaticCount() == 1;
+}
+
 Value* ScalarLike(Rewriter& r, const Value& input, int64_t value) {
   return r.Constant(Tensor::FromInts(input.fact.dtype, *input.fact.StaticShape(), Ints{value}));
 }
@@ -174,7 +178,7 @@ bool InlineShortLoop(Rewriter& r, Node& node) {
   }
   WarnOfRemoval(r, failing);
   if (!never) {
-    if (body.inputs[0]->fact.StaticCount() != 1 || body.inputs[1]->fact.StaticCount() != 1) return false;
+    if (!HoldsOne(*body.inputs[0], DType::kInt64) || !HoldsOne(*body.inputs[1], DType::kBool)) return false;
     r.Replace(body.inputs[0], ScalarLike(r, *body.inputs[0], 0));
     r.Replace(body.inputs[1], ScalarLike(r, *body.inputs[1], 1));
     for (size_t i = 2; i < body.inputs.size(); ++i) r.Replace(body.inputs[i], node.input(i));

@@ -20,3 +20,13 @@ def test_it_stays(onnxfold, tmp_path, node):
     subprocess.run([onnxfold, tmp_path / "in.onnx", tmp_path / "out.onnx"], check=True, capture_output=True)
     ops = [node.op_type for node in onnx.load(tmp_path / "out.onnx").graph.node]
     assert ops == [node.op_type for node in model.graph.node]
+
+
+def test_a_loop_whose_condition_is_no_bool_stays(onnxfold, tmp_path):
+    model = onnx.parser.parse_model("""<ir_version: 8, opset_import: ["": 17]>
+        g (float[2] x) => (float[1,2] y) <int64 once = {1}> {
+            y = Loop(once) <body = step (int64 i, bool go) => (bool again, float[2] row) <float three = {3}> {
+                again = Identity(three)  row = Sin(x) }> }""")
+    onnx.save(model, path := tmp_path / "model.onnx")
+    subprocess.run([onnxfold, path, path], check=True, capture_output=True)
+    assert [node.op_type for node in onnx.load(path).graph.node] == ["Loop"]
