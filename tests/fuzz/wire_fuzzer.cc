@@ -1,4 +1,5 @@
 // Compares the wire scanner with protobuf's parser, and sends what loads through the writer and back.
+#include <google/protobuf/empty.pb.h>
 #include <google/protobuf/unknown_field_set.h>
 
 #include "proto/wire.h"
@@ -8,8 +9,11 @@ namespace onnxfold {
 namespace {
 
 void CompareWithProtobuf(std::string_view bytes) {
-  google::protobuf::UnknownFieldSet expected;
-  if (!expected.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) return;
+  // The parser of messages, since UnknownFieldSet's own takes overlong tags that no message does.
+  google::protobuf::Empty message;
+  if (!message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) return;
+  const google::protobuf::UnknownFieldSet& expected =
+      google::protobuf::Empty::GetReflection()->GetUnknownFields(message);
   Scanner scanner(bytes);
   int count = 0;
   for (WireField field; scanner.Next(field); ++count) {
