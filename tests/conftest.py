@@ -1,12 +1,18 @@
 """Fixtures for all of the Python tests."""
 
 import os
+import signal
 import subprocess
 from pathlib import Path
 
 import pytest
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
+
+def pytest_configure():
+    # A background job ignores SIGINT, and the commands that the tests interrupt would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
