@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "ir/large_blocks.h"
-#include "kernels/convert.h"
-#include "kernels/evaluator.h"
+#include "kernels/evaluation/evaluator.h"
+#include "kernels/formats/convert.h"
 
 namespace onnxfold {
 namespace {

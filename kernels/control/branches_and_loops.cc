@@ -3,7 +3,7 @@
 #include <array>
 
 #include "kernels/control/joins.h"
-#include "kernels/evaluator.h"
+#include "kernels/evaluation/evaluator.h"
 
 namespace onnxfold::control {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "kernels/interpreter.h"
+#include "kernels/evaluation/interpreter.h"
 
 namespace onnxfold::control {
 namespace {

@@ -4,7 +4,7 @@
 #include <span>
 
 #include "absl/functional/function_ref.h"
-#include "kernels/op_context.h"
+#include "kernels/op/op_context.h"
 
 namespace onnxfold::movement {
 

@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "kernels/op_context.h"
+#include "kernels/op/op_context.h"
 
 namespace onnxfold::movement {
 

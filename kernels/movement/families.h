@@ -1,7 +1,7 @@
 // The families of ops that move or make elements without computing on them, one for each source file.
 #pragma once
 
-#include "kernels/registry.h"
+#include "kernels/op/registry.h"
 
 namespace onnxfold::movement {
 

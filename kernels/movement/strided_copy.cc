@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "kernels/cpu/parallel.h"
 #include "kernels/movement/transpose_matrix.h"
-#include "kernels/parallel.h"
 
 namespace onnxfold::movement {
 namespace {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "kernels/movement/strided_copy.h"
-#include "kernels/op_context.h"
+#include "kernels/op/op_context.h"
 
 namespace onnxfold::movement {
 

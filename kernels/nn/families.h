@@ -1,7 +1,7 @@
 // The families of operators that RegisterNnOps adds, one for each file.
 #pragma once
 
-#include "kernels/registry.h"
+#include "kernels/op/registry.h"
 
 namespace onnxfold::nn {
 

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "kernels/convert.h"
+#include "kernels/formats/convert.h"
 #include "kernels/numeric/walk.h"
 
 namespace onnxfold::numeric {

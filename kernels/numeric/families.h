@@ -1,7 +1,7 @@
 // The families of ops that RegisterNumericOps adds.
 #pragma once
 
-#include "kernels/registry.h"
+#include "kernels/op/registry.h"
 
 namespace onnxfold::numeric {
 

@@ -1,5 +1,5 @@
 #include "kernels/numeric/families.h"
-#include "kernels/registry.h"
+#include "kernels/op/registry.h"
 
 namespace onnxfold {
 

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "kernels/op_context.h"
+#include "kernels/op/op_context.h"
 
 namespace onnxfold::numeric {
 

@@ -3,8 +3,8 @@
 #include <atomic>
 #include <cstring>
 
-#include "kernels/convert.h"
-#include "kernels/parallel.h"
+#include "kernels/cpu/parallel.h"
+#include "kernels/formats/convert.h"
 
 namespace onnxfold::numeric {
 namespace {

@@ -3,7 +3,7 @@
 
 #include "ir/text.h"
 #include "passes/control/rules.h"
-#include "passes/match.h"
+#include "passes/edit/match.h"
 
 namespace onnxfold::control {
 namespace {

@@ -5,7 +5,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "ir/text.h"
 #include "passes/control/rules.h"
-#include "passes/match.h"
+#include "passes/edit/match.h"
 
 namespace onnxfold::control {
 namespace {

@@ -1,8 +1,8 @@
 // The rewrites of control flow, sequences and local functions.
 #pragma once
 
-#include "passes/pipeline.h"
-#include "passes/rewriter.h"
+#include "passes/edit/rewriter.h"
+#include "passes/pipeline/pipeline.h"
 
 namespace onnxfold::control {
 

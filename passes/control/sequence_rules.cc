@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "passes/control/rules.h"
-#include "passes/match.h"
+#include "passes/edit/match.h"
 
 namespace onnxfold::control {
 namespace {

@@ -1,6 +1,6 @@
 // Asks a node's kernel again what kept its constant inputs from giving a stored result.
 #include "ir/text.h"
-#include "passes/driver.h"
+#include "passes/driver/driver.h"
 #include "passes/explain/reasons.h"
 
 namespace onnxfold {

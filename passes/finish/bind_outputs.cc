@@ -3,8 +3,8 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "ir/text.h"
+#include "passes/edit/match.h"
 #include "passes/finish/finish.h"
-#include "passes/match.h"
 
 namespace onnxfold {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
-#include "passes/driver.h"
+#include "passes/driver/driver.h"
 #include "passes/finish/finish.h"
 
 namespace onnxfold {

@@ -1,7 +1,7 @@
 // The passes that turn the simplified graph into a model that can be written.
 #pragma once
 
-#include "passes/rewriter.h"
+#include "passes/edit/rewriter.h"
 
 namespace onnxfold {
 

@@ -1,5 +1,5 @@
 #include "passes/finish/finish.h"
-#include "passes/pipeline.h"
+#include "passes/pipeline/pipeline.h"
 
 namespace onnxfold {
 

@@ -6,10 +6,10 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "ir/text.h"
+#include "passes/edit/rewriter.h"
 #include "passes/interface/condition_parser.h"
 #include "passes/interface/input_dims.h"
-#include "passes/pipeline.h"
-#include "passes/rewriter.h"
+#include "passes/pipeline/pipeline.h"
 
 namespace onnxfold {
 namespace {

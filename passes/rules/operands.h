@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "passes/rewriter.h"
+#include "passes/edit/rewriter.h"
 
 namespace onnxfold {
 

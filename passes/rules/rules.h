@@ -1,7 +1,7 @@
 // The families of clean-up rules. Each function adds those of one file.
 #pragma once
 
-#include "passes/pipeline.h"
+#include "passes/pipeline/pipeline.h"
 
 namespace onnxfold {
 

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "kernels/convert.h"
+#include "kernels/formats/convert.h"
 
 namespace onnxfold {
 namespace {

@@ -1,4 +1,4 @@
-// The matchers and builders that clean-up rules share, on top of passes/match.h.
+// The matchers and builders that clean-up rules share, on top of passes/edit/match.h.
 #pragma once
 
 #include <array>
@@ -9,9 +9,9 @@
 #include <utility>
 #include <vector>
 
-#include "passes/match.h"
-#include "passes/pipeline.h"
-#include "passes/rewriter.h"
+#include "passes/edit/match.h"
+#include "passes/edit/rewriter.h"
+#include "passes/pipeline/pipeline.h"
 
 namespace onnxfold {
 

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "passes/match.h"
+#include "passes/edit/match.h"
 #include "passes/shape/builder.h"
 
 namespace onnxfold {

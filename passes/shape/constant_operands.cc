@@ -1,6 +1,6 @@
 // Shape operands that a constant can stand for, though the dims are dynamic.
-#include "passes/match.h"
-#include "passes/rewriter.h"
+#include "passes/edit/match.h"
+#include "passes/edit/rewriter.h"
 #include "passes/shape/operand_choices.h"
 #include "passes/shape/rules.h"
 

@@ -2,8 +2,8 @@
 #include <algorithm>
 
 #include "kernels/movement/indexed/index_grid.h"
-#include "passes/match.h"
-#include "passes/rewriter.h"
+#include "passes/edit/match.h"
+#include "passes/edit/rewriter.h"
 #include "passes/shape/rules.h"
 
 namespace onnxfold {

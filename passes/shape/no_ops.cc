@@ -1,8 +1,8 @@
 // Ops that return their input at every size.
 #include <algorithm>
 
-#include "passes/match.h"
-#include "passes/rewriter.h"
+#include "passes/edit/match.h"
+#include "passes/edit/rewriter.h"
 #include "passes/shape/rules.h"
 
 namespace onnxfold {

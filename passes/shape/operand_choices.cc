@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "ir/expr_pool.h"
-#include "passes/match.h"
+#include "passes/edit/match.h"
 
 namespace onnxfold {
 namespace {

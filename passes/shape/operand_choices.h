@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "ir/graph.h"
-#include "passes/settings.h"
+#include "passes/pipeline/settings.h"
 
 namespace onnxfold {
 

@@ -7,7 +7,7 @@
 #include <tuple>
 
 #include "absl/container/flat_hash_map.h"
-#include "passes/rewriter.h"
+#include "passes/edit/rewriter.h"
 
 namespace onnxfold {
 

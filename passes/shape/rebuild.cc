@@ -3,7 +3,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
-#include "passes/match.h"
+#include "passes/edit/match.h"
 #include "passes/shape/builder.h"
 #include "passes/shape/rules.h"
 

@@ -1,7 +1,7 @@
 // The rules about shapes, by file.
 #pragma once
 
-#include "passes/pipeline.h"
+#include "passes/pipeline/pipeline.h"
 
 namespace onnxfold {
 

@@ -1,9 +1,9 @@
 // A view op only renames the dims of its input's elements, so a chain of them is described by the
 // shape that goes in and the shape that comes out.
-#include "passes/match.h"
-#include "passes/rewriter.h"
+#include "passes/edit/match.h"
+#include "passes/edit/rewriter.h"
+#include "passes/edit/view_plan.h"
 #include "passes/shape/rules.h"
-#include "passes/view_plan.h"
 
 namespace onnxfold {
 namespace {

@@ -1,8 +1,8 @@
 // Gathers and scatters whose indices list every position once, in order.
 #include <algorithm>
 
-#include "passes/match.h"
-#include "passes/rewriter.h"
+#include "passes/edit/match.h"
+#include "passes/edit/rewriter.h"
 #include "passes/shape/rules.h"
 
 namespace onnxfold {

@@ -1,7 +1,7 @@
 // The host's functions that any callback may call.
 #include <new>
 
-#include "kernels/convert.h"
+#include "kernels/formats/convert.h"
 #include "plugin/abi/plugin_call.h"
 
 namespace onnxfold {

@@ -3,7 +3,7 @@
 #include <cstring>
 #include <numeric>
 
-#include "kernels/evaluator.h"
+#include "kernels/evaluation/evaluator.h"
 #include "plugin/abi/plugin_call.h"
 
 namespace onnxfold {

@@ -11,9 +11,9 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "ir/text.h"
-#include "kernels/op_context.h"
+#include "kernels/op/op_context.h"
 #include "onnxfold/plugin.h"
-#include "passes/rewriter.h"
+#include "passes/edit/rewriter.h"
 
 struct OnnxfoldCall {};
 

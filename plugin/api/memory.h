@@ -9,7 +9,7 @@
 
 #include "absl/status/statusor.h"
 #include "ir/model.h"
-#include "kernels/evaluator.h"
+#include "kernels/evaluation/evaluator.h"
 #include "onnxfold/report.h"
 
 namespace onnxfold {

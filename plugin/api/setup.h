@@ -5,7 +5,7 @@
 
 #include "absl/status/statusor.h"
 #include "onnxfold/onnxfold.h"
-#include "passes/pipeline.h"
+#include "passes/pipeline/pipeline.h"
 #include "plugin/abi/plugin_set.h"
 
 namespace onnxfold {

@@ -8,10 +8,10 @@
 #include <random>
 #include <vector>
 
-#include "kernels/convert.h"
+#include "kernels/cpu/parallel.h"
+#include "kernels/formats/convert.h"
 #include "kernels/movement/transpose_matrix.h"
 #include "kernels/numeric/matrix/product.h"
-#include "kernels/parallel.h"
 
 namespace onnxfold {
 namespace {

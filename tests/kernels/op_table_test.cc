@@ -9,7 +9,7 @@
 #include <tuple>
 
 #include "ir/text.h"
-#include "kernels/registry.h"
+#include "kernels/op/registry.h"
 
 namespace onnxfold {
 namespace {

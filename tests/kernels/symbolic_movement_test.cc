@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "ir/text.h"
-#include "kernels/evaluator.h"
+#include "kernels/evaluation/evaluator.h"
 
 namespace onnxfold {
 namespace {

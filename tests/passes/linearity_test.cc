@@ -3,8 +3,8 @@
 
 #include <functional>
 
-#include "passes/pipeline.h"
-#include "passes/rewriter.h"
+#include "passes/edit/rewriter.h"
+#include "passes/pipeline/pipeline.h"
 
 namespace onnxfold {
 namespace {

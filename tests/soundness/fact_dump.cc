@@ -6,8 +6,8 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/escaping.h"
 #include "ir/text.h"
-#include "kernels/convert.h"
-#include "passes/pipeline.h"
+#include "kernels/formats/convert.h"
+#include "passes/pipeline/pipeline.h"
 #include "proto/model_io.h"
 
 namespace onnxfold {

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "kernels/op_context.h"
+#include "kernels/op/op_context.h"
 
 namespace onnxfold::movement {
 

@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "kernels/movement/families.h"
-#include "kernels/op_context.h"
+#include "kernels/op/op_context.h"
 
 namespace onnxfold::movement {
 namespace {

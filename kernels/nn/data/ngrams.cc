@@ -4,8 +4,9 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "kernels/nn/checks.h"
 #include "kernels/nn/families.h"
-#include "kernels/nn/support.h"
+#include "kernels/nn/loops.h"
 
 namespace onnxfold::nn {
 namespace {

@@ -6,7 +6,9 @@
 #include <cmath>
 #include <numeric>
 
+#include "kernels/nn/checks.h"
 #include "kernels/nn/families.h"
+#include "kernels/nn/loops.h"
 
 namespace onnxfold::nn {
 namespace {

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "kernels/nn/support.h"
+#include "kernels/op/op_context.h"
 
 namespace onnxfold::nn {
 

@@ -4,8 +4,10 @@
 #include <cstring>
 #include <numeric>
 
+#include "kernels/nn/checks.h"
 #include "kernels/nn/image/interpolation.h"
 #include "kernels/nn/image/resize.h"
+#include "kernels/nn/loops.h"
 
 namespace onnxfold::nn {
 namespace {

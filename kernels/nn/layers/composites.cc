@@ -1,6 +1,6 @@
 // Shapes of attention, losses and other ops whose values come from ONNX's function bodies.
+#include "kernels/nn/checks.h"
 #include "kernels/nn/families.h"
-#include "kernels/nn/support.h"
 
 namespace onnxfold::nn {
 namespace {

@@ -1,6 +1,6 @@
 // Shapes of the com.microsoft ops that ONNX Runtime's optimisers and quantisers write.
+#include "kernels/nn/checks.h"
 #include "kernels/nn/families.h"
-#include "kernels/nn/support.h"
 
 namespace onnxfold::nn {
 namespace {

@@ -3,9 +3,10 @@
 #include <cmath>
 #include <vector>
 
-#include "kernels/interpreter.h"
+#include "kernels/evaluation/interpreter.h"
+#include "kernels/nn/checks.h"
 #include "kernels/nn/families.h"
-#include "kernels/nn/support.h"
+#include "kernels/nn/loops.h"
 
 namespace onnxfold::nn {
 namespace {

@@ -3,8 +3,9 @@
 #include <cmath>
 #include <vector>
 
+#include "kernels/nn/checks.h"
 #include "kernels/nn/families.h"
-#include "kernels/nn/support.h"
+#include "kernels/nn/loops.h"
 
 namespace onnxfold::nn {
 namespace {

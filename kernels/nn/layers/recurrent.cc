@@ -5,8 +5,9 @@
 #include <vector>
 
 #include "absl/strings/match.h"
+#include "kernels/nn/checks.h"
 #include "kernels/nn/families.h"
-#include "kernels/nn/support.h"
+#include "kernels/nn/loops.h"
 
 namespace onnxfold::nn {
 namespace {

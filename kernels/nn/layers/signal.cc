@@ -5,8 +5,9 @@
 #include <numbers>
 #include <vector>
 
+#include "kernels/nn/checks.h"
 #include "kernels/nn/families.h"
-#include "kernels/nn/support.h"
+#include "kernels/nn/loops.h"
 
 namespace onnxfold::nn {
 namespace {

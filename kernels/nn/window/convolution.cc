@@ -3,8 +3,10 @@
 #include <cmath>
 #include <vector>
 
+#include "kernels/nn/checks.h"
 #include "kernels/nn/families.h"
 #include "kernels/nn/image/interpolation.h"
+#include "kernels/nn/loops.h"
 #include "kernels/nn/window/window.h"
 
 namespace onnxfold::nn {

@@ -1,5 +1,7 @@
 // Col2Im and MaxUnpool, which put the contents of windows back into an image.
+#include "kernels/nn/checks.h"
 #include "kernels/nn/families.h"
+#include "kernels/nn/loops.h"
 #include "kernels/nn/window/window.h"
 
 namespace onnxfold::nn {

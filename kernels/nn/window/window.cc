@@ -1,4 +1,6 @@
 #include "kernels/nn/window/window.h"
+#include "kernels/nn/checks.h"
+#include "kernels/nn/loops.h"
 
 #include <algorithm>
 #include <utility>

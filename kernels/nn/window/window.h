@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "absl/functional/function_ref.h"
-#include "kernels/nn/support.h"
+#include "kernels/op/op_context.h"
 
 namespace onnxfold::nn {
 

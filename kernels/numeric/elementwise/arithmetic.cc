@@ -6,7 +6,7 @@
 #include "ir/expr_pool.h"
 #include "kernels/numeric/elementwise/map.h"
 #include "kernels/numeric/families.h"
-#include "kernels/symbolic.h"
+#include "kernels/op/symbolic.h"
 
 namespace onnxfold::numeric {
 namespace {

@@ -5,11 +5,11 @@
 #include <vector>
 
 #include "absl/strings/str_format.h"
-#include "kernels/evaluator.h"
+#include "kernels/cpu/parallel.h"
+#include "kernels/evaluation/evaluator.h"
 #include "kernels/numeric/elementwise/map.h"
 #include "kernels/numeric/families.h"
-#include "kernels/parallel.h"
-#include "kernels/symbolic.h"
+#include "kernels/op/symbolic.h"
 
 namespace onnxfold::numeric {
 namespace {

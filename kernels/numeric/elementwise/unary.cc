@@ -4,7 +4,7 @@
 
 #include "kernels/numeric/elementwise/map.h"
 #include "kernels/numeric/families.h"
-#include "kernels/symbolic.h"
+#include "kernels/op/symbolic.h"
 
 namespace onnxfold::numeric {
 namespace {

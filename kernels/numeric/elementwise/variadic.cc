@@ -5,10 +5,10 @@
 #include <limits>
 #include <numeric>
 
+#include "kernels/cpu/parallel.h"
 #include "kernels/numeric/elementwise/map.h"
 #include "kernels/numeric/families.h"
-#include "kernels/parallel.h"
-#include "kernels/symbolic.h"
+#include "kernels/op/symbolic.h"
 
 namespace onnxfold::numeric {
 namespace {

@@ -9,10 +9,10 @@
 #include <vector>
 
 #include "absl/strings/ascii.h"
+#include "kernels/cpu/parallel.h"
 #include "kernels/numeric/cursor.h"
 #include "kernels/numeric/families.h"
 #include "kernels/numeric/types.h"
-#include "kernels/parallel.h"
 
 namespace onnxfold::numeric {
 namespace {

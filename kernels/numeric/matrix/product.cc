@@ -11,7 +11,7 @@
 
 #include "ir/size.h"
 #include "ir/tensor.h"
-#include "kernels/parallel.h"
+#include "kernels/cpu/parallel.h"
 
 // The result is cut into patches for the threads, and those into tiles that fit in registers. Operands
 // are copied into the order in which a tile reads them.

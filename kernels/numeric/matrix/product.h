@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include "kernels/simd.h"
+#include "kernels/cpu/simd.h"
 
 namespace onnxfold::numeric {
 

@@ -8,7 +8,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "kernels/numeric/cursor.h"
-#include "kernels/op_context.h"
+#include "kernels/op/op_context.h"
 
 namespace onnxfold::numeric {
 

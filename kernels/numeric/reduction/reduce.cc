@@ -10,7 +10,7 @@
 #include "kernels/numeric/reduction/lanes.h"
 #include "kernels/numeric/reduction/log_sum_exp.h"
 #include "kernels/numeric/types.h"
-#include "kernels/symbolic.h"
+#include "kernels/op/symbolic.h"
 
 namespace onnxfold::numeric {
 namespace {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "passes/rewriter.h"
+#include "passes/edit/rewriter.h"
 
 namespace onnxfold {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "absl/functional/function_ref.h"
-#include "passes/rewriter.h"
+#include "passes/edit/rewriter.h"
 
 namespace onnxfold {
 

@@ -1,0 +1,208 @@
+#include "passes/driver/driver.h"
+
+#include <algorithm>
+
+#include "ir/text.h"
+
+namespace onnxfold {
+namespace {
+
+// Far above what converging takes. They end a cycle of rules, as a faulty plugin may have.
+constexpr int kMostRounds = 64;
+constexpr int64_t kVisitsPerNode = 256;
+constexpr int64_t kVisitsBesides = 1 << 16;
+
+constexpr int64_t kVisitsPerProgress = 1024;
+
+}  // namespace
+
+bool IsSkipped(const Settings& settings, std::string_view name) {
+  return std::ranges::count(settings.skip, name) > 0;
+}
+
+Driver::Driver(Model& model, const Pipeline& pipeline, const Settings& settings, Schemas* schemas,
+               RunLog& log)
+    : model_(model),
+      settings_(settings),
+      log_(log),
+      evaluator_(model, pipeline.ops, schemas, settings.fold),
+      rewriter_(*this, evaluator_, settings, log),
+      visits_left_(kVisitsBesides) {
+  for (const Rule& rule : pipeline.rules) {
+    steps_.push_back(
+        {rule.name, !IsSkipped(settings, rule.name) && !(rule.rounds && settings.fold.exact), &rule});
+  }
+  // A pipeline that does not list one of these has it off.
+  for (const std::string_view name : {kFoldConstants, kMergeConstants, kMergeNodes, kMergeValues}) {
+    if (StepNamed(name) == nullptr) steps_.push_back({.name = name, .enabled = false});
+  }
+  fold_ = StepNamed(kFoldConstants);
+  merge_constants_ = StepNamed(kMergeConstants);
+  merge_nodes_ = StepNamed(kMergeNodes);
+  merge_values_ = StepNamed(kMergeValues);
+}
+
+Driver::Step* Driver::StepNamed(std::string_view name) {
+  const auto step = std::ranges::find(steps_, name, &Step::name);
+  return step != steps_.end() ? &*step : nullptr;
+}
+
+const std::vector<Driver::Step*>& Driver::RulesFor(const OpType& op) {
+  if (op.index >= std::ssize(rules_by_op_)) rules_by_op_.resize(model_.op_count());
+  std::optional<std::vector<Step*>>& rules = rules_by_op_[op.index];
+  if (rules) return *rules;
+  rules.emplace();
+  const auto is_root = [&](const OpName& root) { return root.name == op.name && root.domain == op.domain; };
+  for (Step& step : steps_) {
+    if (!step.enabled || step.rule == nullptr || op.function != nullptr) continue;
+    if (std::ranges::any_of(step.rule->roots, is_root)) rules->push_back(&step);
+  }
+  return *rules;
+}
+
+bool Driver::EnableLateRules() {
+  late_ = true;
+  for (const std::optional<std::vector<Step*>>& rules : rules_by_op_) {
+    if (rules && std::ranges::any_of(*rules, [](const Step* step) { return step->rule->late; })) return true;
+  }
+  return false;
+}
+
+void Driver::BeginStep(Step& step, Node& node) {
+  rewriter_.step_ = step.name;
+  rewriter_.SetPosition(&node);
+  edits_before_step_ = rewriter_.edits();
+}
+
+bool Driver::EndStep(Step& step, Clock::time_point start) {
+  rewriter_.Sweep();
+  if (rewriter_.edits() == edits_before_step_) return false;
+  ++step.count;
+  step.time += Clock::now() - start;
+  return true;
+}
+
+absl::Status Driver::RunPass(const Pass& pass, StepCount& count) {
+  const Clock::time_point start = Clock::now();
+  const int64_t edits = rewriter_.edits();
+  rewriter_.step_ = pass.name;
+  rewriter_.SetPosition(model_.graph->sink());
+  absl::Status status = pass.run(rewriter_);
+  rewriter_.Sweep();
+  count.count += rewriter_.edits() - edits;
+  count.seconds += std::chrono::duration<double>(Clock::now() - start).count();
+  status.Update(rewriter_.error_);
+  return status;
+}
+
+void Driver::Requeue(Node& node, bool stale) {
+  node.stale |= stale;
+  if (!node.dirty || node.is_sink()) worklist_.Add(node);
+}
+
+void Driver::InferNew(Node& node) {
+  if (absl::Status status = Infer(node, false); !status.ok()) rewriter_.Fail(std::move(status));
+  // What it requires becomes a fact only once it is known to be live.
+  node.stale = true;
+  worklist_.Add(node);
+}
+
+absl::Status Driver::Converge() {
+  for (int round = 0; round < kMostRounds && visits_left_ > 0; ++round) {
+    // A pattern may reach past the neighbours that an edit requeues, so the last round looks at every node.
+    const bool new_facts = inferred_epoch_ != model_.exprs.epoch();
+    inferred_epoch_ = model_.exprs.epoch();
+    const int64_t edits = rewriter_.edits();
+    int64_t count = 0;
+    for (Graph* root : model_.RootGraphs()) {
+      root->ForEachNode([&](Node& node) {
+        node.dirty = true;
+        node.stale |= new_facts || node.has_subgraphs();
+        ++count;
+      });
+    }
+    if (count > node_count_) visits_left_ += (count - node_count_) * kVisitsPerNode;
+    node_count_ = std::max(node_count_, count);
+    visits_before_round_ = log_.visits;
+    // Functions first, as each call runs the body again. Inlining may remove some, so the list is a copy.
+    const std::vector<Graph*> roots = model_.RootGraphs();
+    for (auto root = roots.rbegin(); root != roots.rend(); ++root) {
+      for (Value* input : (*root)->inputs) evaluator_.Complete(input->fact, nullptr);
+      RETURN_IF_ERROR(Walk(**root));
+    }
+    if (edits == rewriter_.edits() && inferred_epoch_ == model_.exprs.epoch() && visits_left_ > 0) {
+      return absl::OkStatus();
+    }
+  }
+  visits_left_ = 0;
+  constexpr std::string_view kWarning =
+      "simplification stopped at its limit of work; the result is correct, but more may be possible";
+  if (std::ranges::count(log_.warnings, kWarning) == 0) log_.warnings.emplace_back(kWarning);
+  return absl::OkStatus();
+}
+
+absl::Status Driver::Walk(Graph& graph) {
+  for (Value* input : graph.inputs) numbers_.Equal(*input);
+  worklist_.Begin(graph);
+  absl::Status status;
+  while (Node* node = status.ok() ? worklist_.Next() : nullptr) {
+    status = Visit(*node);
+    status.Update(rewriter_.error_);
+    if (++log_.visits % kVisitsPerProgress == 0 && settings_.progress &&
+        !settings_.progress("simplify", std::min(log_.visits - visits_before_round_, node_count_),
+                            node_count_)) {
+      status.Update(absl::CancelledError("cancelled"));
+    }
+  }
+  worklist_.End();
+  return status;
+}
+
+absl::StatusOr<std::vector<Fact>> Driver::Enter(Graph& subgraph, std::span<const Fact> inputs) {
+  ExprPool& pool = model_.exprs;
+  const int outer_scope = pool.scope();
+  pool.set_scope(outer_scope + 1);
+  for (size_t i = 0; i < subgraph.inputs.size(); ++i) {
+    Value& input = *subgraph.inputs[i];
+    Fact fact = i < inputs.size() ? inputs[i] : Fact();
+    evaluator_.Complete(fact, &input.fact);
+    worklist_.Begin(subgraph);
+    SetFact(input, std::move(fact));
+    worklist_.End();
+  }
+  const absl::Status status = Walk(subgraph);
+  pool.set_scope(outer_scope);
+  entered_.push_back(&subgraph);
+  if (!status.ok()) {
+    // The kernel may not pass an error on.
+    rewriter_.Fail(status);
+    return status;
+  }
+  std::vector<Fact> results;
+  for (const Value* output : subgraph.output_values())
+    results.push_back(output != nullptr ? output->fact : Fact());
+  return results;
+}
+
+void Driver::CloseLog() {
+  for (const Step& step : steps_) {
+    if (step.count == 0) continue;
+    auto entry = std::ranges::find(log_.rules, step.name, &StepCount::name);
+    if (entry == log_.rules.end()) entry = log_.rules.insert(entry, {std::string(step.name)});
+    entry->count += step.count;
+    entry->seconds += std::chrono::duration<double>(step.time).count();
+  }
+  if (evaluator_.ran_out_of_work()) {
+    log_.warnings.emplace_back(
+        "folding stopped at its limit of work; the result is correct, but more may be possible");
+  }
+  if (diagnostics_.empty()) return;
+  for (const Graph* root : model_.RootGraphs()) {
+    root->ForEachNode([&](const Node& node) {
+      const auto found = diagnostics_.find(&node);
+      if (found != diagnostics_.end()) log_.diagnostics.push_back(found->second);
+    });
+  }
+}
+
+}  // namespace onnxfold

@@ -1,0 +1,103 @@
+// Visits nodes until nothing changes: infers each one's facts, folds it, merges it with an equal one,
+// and offers it to the rules.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "passes/driver/constant_pool.h"
+#include "passes/driver/value_numbers.h"
+#include "passes/driver/worklist.h"
+#include "passes/edit/rewriter.h"
+#include "passes/pipeline/pipeline.h"
+
+namespace onnxfold {
+
+// The driver's own steps, as --skip and the report name them.
+inline constexpr std::string_view kFoldConstants = "fold-constants";
+inline constexpr std::string_view kMergeConstants = "merge-equal-constants";
+inline constexpr std::string_view kMergeNodes = "merge-equal-nodes";
+inline constexpr std::string_view kMergeValues = "merge-equal-values";
+
+bool IsSkipped(const Settings& settings, std::string_view name);
+
+class Driver final : public Scope {
+ public:
+  Driver(Model& model, const Pipeline& pipeline, const Settings& settings, Schemas* schemas, RunLog& log);
+
+  Rewriter& rewriter() { return rewriter_; }
+  // Runs to a fixed point. The facts are then up to date.
+  absl::Status Converge();
+  // Whether there are any.
+  bool EnableLateRules();
+  absl::Status RunPass(const Pass& pass, StepCount& count);
+  // Writes the steps' counts and the invalid nodes that are left to the log.
+  void CloseLog();
+
+  const Fact& FactOf(const Value& value) const override { return value.fact; }
+  absl::StatusOr<std::vector<Fact>> Enter(Graph& subgraph, std::span<const Fact> inputs) override;
+
+  // For the rewriter.
+  void Requeue(Node& node, bool stale);
+  void InferNew(Node& node);
+  ConstantPool& constants() { return constants_; }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  struct Step {
+    std::string_view name;
+    bool enabled = true;
+    const Rule* rule = nullptr;
+    int64_t count = 0;
+    Clock::duration time{};
+  };
+
+  Step* StepNamed(std::string_view name);
+  const std::vector<Step*>& RulesFor(const OpType& op);
+  void BeginStep(Step& step, Node& node);
+  // Whether it made an edit.
+  bool EndStep(Step& step, Clock::time_point start);
+
+  absl::Status Walk(Graph& graph);
+  absl::Status Visit(Node& node);
+  absl::Status Infer(Node& node, bool in_walk);
+  absl::Status EnterRemainingSubgraphs(Node& node, size_t entered_before);
+  void SetFact(Value& value, Fact fact);
+  void MergeConstantInputs(Node& node);
+  bool MergeWithTwin(Node& node);
+  bool Fold(Node& node);
+  bool MergeEqualOutputs(Node& node);
+  void TryRules(Node& node);
+
+  Model& model_;
+  const Settings& settings_;
+  RunLog& log_;
+  Evaluator evaluator_;
+  Rewriter rewriter_;
+  Worklist worklist_;
+  ValueNumbers numbers_;
+  ConstantPool constants_;
+
+  std::vector<Step> steps_;
+  Step* fold_;
+  Step* merge_constants_;
+  Step* merge_nodes_;
+  Step* merge_values_;
+  std::vector<std::optional<std::vector<Step*>>> rules_by_op_;
+  bool late_ = false;
+
+  absl::flat_hash_map<const Node*, Diagnostic> diagnostics_;
+  std::vector<const Graph*> entered_;
+  uint32_t inferred_epoch_ = 0;  // The facts about dims that every node has seen.
+  int64_t edits_before_step_ = 0;
+  int64_t node_count_ = 0;
+  int64_t visits_before_round_ = 0;
+  int64_t visits_left_ = 0;
+};
+
+}  // namespace onnxfold

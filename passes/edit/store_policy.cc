@@ -1,0 +1,100 @@
+#include "passes/edit/store_policy.h"
+
+#include <algorithm>
+
+#include "absl/container/flat_hash_map.h"
+
+namespace onnxfold {
+namespace {
+
+// These bound the cost of one decision.
+constexpr int64_t kLongestChain = 64;
+constexpr size_t kMostSiblings = 64;
+
+// About what a node takes in the file.
+constexpr int64_t kNodeBytes = 32;
+// A smaller constant is an operand, and may be copied.
+constexpr int64_t kSmallestWeight = 4 << 10;
+// As from bytes to floats.
+constexpr int64_t kOrdinaryWidening = 4;
+
+// As the Slices that cut a fused weight into its parts: it goes once they all have folded.
+bool IsSharedOutAmongSiblings(const Value& weight, const Node& reader) {
+  return weight.uses.size() <= kMostSiblings && std::ranges::all_of(weight.uses, [&](const Use& use) {
+           return use.node->op == reader.op && !use.node->pinned &&
+                  std::ranges::all_of(use.node->inputs(), [](const Value* input) {
+                    return input == nullptr || input->fact.constant;
+                  });
+         });
+}
+
+bool Rearranges(const Node& node) {
+  const Value* input = node.input(0);
+  const Value* output = node.output();
+  return input != nullptr && output != nullptr && IsFloat(input->fact.dtype) && !input->fact.splat &&
+         input->fact.StaticCount() == output->fact.StaticCount();
+}
+
+bool FeedsDequantize(const Node& node) {
+  return node.Is("QuantizeLinear") && node.output() != nullptr &&
+         std::ranges::any_of(node.output()->uses,
+                             [](const Use& use) { return use.node->Is("DequantizeLinear"); });
+}
+
+}  // namespace
+
+Freed WhatIsFreed(std::span<Value* const> consumed, const Node* reader) {
+  Freed freed;
+  absl::flat_hash_map<const Value*, size_t> lost;
+  std::vector<const Value*> stored;
+  absl::InlinedVector<const Value*, 8> pending(consumed.begin(), consumed.end());
+  while (!pending.empty()) {
+    const Value* value = pending.back();
+    pending.pop_back();
+    if (value == nullptr || !value->fact.constant) continue;
+    const size_t losses = ++lost[value];
+    const Node* producer = value->producer;
+    if (losses == 1) stored.push_back(value);
+    if (producer == nullptr || losses != value->uses.size() || value->pinned) continue;
+    if (producer->outputs().size() == 1 && freed.nodes < kLongestChain) {
+      ++freed.nodes;
+      pending.insert(pending.end(), producer->inputs().begin(), producer->inputs().end());
+    }
+  }
+  for (const Value* value : stored) {
+    const bool dies = lost[value] >= value->uses.size() && !value->pinned;
+    if (value->producer != nullptr) {
+      if (!dies) freed.kept_bytes += value->fact.constant.cost().source_bytes;
+      continue;
+    }
+    const int64_t bytes = value->fact.constant.file_bytes();
+    if (dies) {
+      freed.bytes += bytes;
+    } else if (reader != nullptr && !value->pinned && IsSharedOutAmongSiblings(*value, *reader)) {
+      freed.bytes += bytes / std::ssize(value->uses);
+      freed.kept_bytes += bytes;
+    } else {
+      freed.kept_bytes += bytes;
+    }
+  }
+  return freed;
+}
+
+bool IsWorthStoring(const Node& node, int64_t bytes, const FoldOptions& options) {
+  if (!options.fold_dequantize && FeedsDequantize(node)) return false;
+  const int64_t harmless = std::min(options.max_growth, kModestGrowth) + kNodeBytes;
+  if (bytes <= std::min(harmless, kSmallestWeight) || options.max_growth == FoldOptions::kUnlimited)
+    return true;
+
+  const Freed freed = WhatIsFreed(node.inputs(), &node);
+  const int64_t growth = bytes - freed.bytes;
+  if (growth > kSmallestWeight && freed.kept_bytes >= bytes && Rearranges(node)) return false;
+  if (growth <= harmless) return true;
+  if (growth > options.max_growth) return false;
+  const bool copies_live_weight = freed.kept_bytes >= growth / kOrdinaryWidening;
+  const bool is_splat = node.output() != nullptr && node.output()->fact.splat;
+  const bool cheaply_expanded = freed.nodes < 2 && bytes / kOrdinaryWidening > freed.bytes;
+  return !copies_live_weight && !is_splat && !cheaply_expanded;
+}
+
+}  // namespace onnxfold

@@ -1,0 +1,144 @@
+#include "passes/pipeline/pipeline.h"
+
+#include <algorithm>
+#include <chrono>
+
+#include "ir/text.h"
+#include "passes/driver/driver.h"
+
+namespace onnxfold {
+namespace {
+
+constexpr std::string_view kSimplifyPass = "simplify";
+// Each turn has made an edit, so this only ends a cycle of passes.
+constexpr int kMostTurns = 16;
+
+absl::Status RemoveDeadNodes(Rewriter& rewriter) {
+  for (Graph* root : rewriter.model().RootGraphs()) {
+    root->ForEachGraph([&](const Graph& graph) {
+      for (const Value* value : graph.initializers) {
+        if (value->role != ValueRole::kDefaulted && value->uses.empty() && !value->pinned)
+          rewriter.NoteEdit();
+      }
+    });
+    root->ForEachNode([&](Node& node) {
+      // A node without results can only be there for what it does.
+      const auto is_unused = [](const Value* v) { return v == nullptr || (v->uses.empty() && !v->pinned); };
+      if (node.pinned || node.outputs().empty() || !std::ranges::all_of(node.outputs(), is_unused)) return;
+      rewriter.Remove(node);
+    });
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckSkips(const Pipeline& pipeline, const Settings& settings) {
+  for (const std::string& name : settings.skip) {
+    const auto pass = std::ranges::find(pipeline.passes, name, &Pass::name);
+    if (pass != pipeline.passes.end() && pass->required) {
+      return absl::InvalidArgumentError(Cat("the pass '", name, "' cannot be skipped"));
+    }
+    if (pass == pipeline.passes.end() && std::ranges::count(pipeline.rules, name, &Rule::name) == 0) {
+      return absl::InvalidArgumentError(
+          Cat("there is no pass or rule named '", name, "'; --list-passes shows them"));
+    }
+  }
+  return absl::OkStatus();
+}
+
+class PassManager {
+ public:
+  PassManager(const Pipeline& pipeline, const Settings& settings, Driver& driver, RunLog& log)
+      : pipeline_(pipeline), settings_(settings), driver_(driver), log_(log) {}
+
+  absl::Status RunStage(Stage stage) {
+    for (const Pass& pass : pipeline_.passes) {
+      if (pass.stage != stage || !pass.run || IsSkipped(settings_, pass.name)) continue;
+      const int64_t edits = driver_.rewriter().edits();
+      StepCount count;
+      RETURN_IF_ERROR(driver_.RunPass(pass, count));
+      Record(pass.name, count);
+      if (stage == Stage::kSimplify && edits != driver_.rewriter().edits()) RETURN_IF_ERROR(Converge());
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status Simplify() {
+    RETURN_IF_ERROR(Converge());
+    bool late = false;
+    for (int turn = 0; turn < kMostTurns; ++turn) {
+      const int64_t edits = driver_.rewriter().edits();
+      RETURN_IF_ERROR(RunStage(Stage::kSimplify));
+      if (!std::exchange(late, true) && driver_.EnableLateRules()) RETURN_IF_ERROR(Converge());
+      if (edits == driver_.rewriter().edits()) break;
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  absl::Status Converge() {
+    StepCount count;
+    const Pass converge = {.name = kSimplifyPass, .run = [&](Rewriter&) { return driver_.Converge(); }};
+    RETURN_IF_ERROR(driver_.RunPass(converge, count));
+    Record(kSimplifyPass, count);
+    return absl::OkStatus();
+  }
+
+  void Record(std::string_view name, const StepCount& count) {
+    auto entry = std::ranges::find(log_.passes, name, &StepCount::name);
+    if (entry == log_.passes.end()) entry = log_.passes.insert(entry, {std::string(name)});
+    entry->count += count.count;
+    entry->seconds += count.seconds;
+  }
+
+  const Pipeline& pipeline_;
+  const Settings& settings_;
+  Driver& driver_;
+  RunLog& log_;
+};
+
+}  // namespace
+
+Pipeline Pipeline::Standard() {
+  Pipeline pipeline;
+  RegisterBuiltinOps(pipeline.ops);
+  pipeline.rules = {
+      {kFoldConstants, "Replaces a node whose result is known by a constant"},
+      {kMergeConstants, "Keeps one of each set of equal constants"},
+      {kMergeNodes, "Keeps one of each set of nodes with the same op, attributes and inputs"},
+      {kMergeValues, "Keeps one of each set of values that hold the same expressions in the dims"},
+  };
+  AddSurgeryPasses(pipeline);
+  AddInterfacePasses(pipeline);
+  pipeline.passes.push_back({.name = "remove-dead-nodes",
+                             .summary = "Removes the nodes and initializers that no output depends on",
+                             .stage = Stage::kPrepare,
+                             .run = RemoveDeadNodes,
+                             .required = true});
+  pipeline.passes.push_back({.name = kSimplifyPass,
+                             .summary = "Infers shapes and values, and applies the rules until none fits",
+                             .required = true});
+  AddShapeRules(pipeline);
+  AddControlRules(pipeline);
+  AddCleanUpRules(pipeline);
+  AddFinishingPasses(pipeline);
+  AddExplainPass(pipeline);
+  return pipeline;
+}
+
+absl::StatusOr<RunLog> Pipeline::Run(Model& model, const Settings& settings, Schemas* schemas) const {
+  RETURN_IF_ERROR(CheckSkips(*this, settings));
+  // Whatever a plugin adds to the last stage, the passes that make the result valid come after it.
+  Pipeline ordered = {.passes = passes};
+  std::stable_partition(ordered.passes.begin(), ordered.passes.end(),
+                        [](const Pass& p) { return p.stage != Stage::kFinish || !p.required; });
+  RunLog log;
+  Driver driver(model, *this, settings, schemas, log);
+  PassManager manager(ordered, settings, driver, log);
+  RETURN_IF_ERROR(manager.RunStage(Stage::kPrepare));
+  RETURN_IF_ERROR(manager.Simplify());
+  RETURN_IF_ERROR(manager.RunStage(Stage::kFinish));
+  driver.CloseLog();
+  return log;
+}
+
+}  // namespace onnxfold

@@ -1,0 +1,77 @@
+// The pass manager: the named passes and rules of a run, and their order.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "ir/model.h"
+#include "ir/schemas.h"
+#include "kernels/op/registry.h"
+#include "passes/pipeline/run_log.h"
+#include "passes/pipeline/settings.h"
+
+namespace onnxfold {
+
+class Rewriter;
+
+struct OpName {
+  OpName(const char* op) : name(op) {}  // NOLINT(google-explicit-constructor)
+  OpName(std::string_view op_domain, std::string_view op) : domain(op_domain), name(op) {}
+
+  std::string_view domain;
+  std::string_view name;
+};
+
+// A local rewrite. The driver offers it each live, valid node of a root type that is not pinned and
+// has up-to-date facts, and again when a neighbour changes. It returns whether it made an edit, and
+// makes none before it is sure. All text must outlive the pipeline.
+struct Rule {
+  std::string_view name;  // For --skip and the report, as in "fuse-conv-batchnorm". Rules may share one.
+  std::string_view summary;
+  std::vector<OpName> roots;
+  std::function<bool(Rewriter&, Node&)> apply;
+  bool rounds = false;  // It may change a float's last bits, so --exact leaves it out.
+  // It waits until the other rules have nothing left to do: for one that would hide their patterns.
+  bool late = false;
+};
+
+enum class Stage : uint8_t {
+  kPrepare,   // Once, before any value but the constants and the inputs has a fact.
+  kSimplify,  // Over and over, each with facts up to date, until none makes an edit.
+  kFinish,    // Once, with facts up to date. Nothing folds afterwards.
+};
+
+struct Pass {
+  std::string_view name;
+  std::string_view summary;
+  Stage stage = Stage::kSimplify;
+  std::function<absl::Status(Rewriter&)> run;
+  bool required = false;  // The result is not valid without it, so it cannot be skipped.
+};
+
+struct Pipeline {
+  // With all that is built in.
+  static Pipeline Standard();
+
+  // Simplifies `model` in place. A bad setting, such as an unknown name to skip, is an error.
+  absl::StatusOr<RunLog> Run(Model& model, const Settings& settings, Schemas* schemas) const;
+
+  Registry ops;
+  std::vector<Rule> rules;   // Tried in this order. One without roots names a step of the driver itself.
+  std::vector<Pass> passes;  // Run in this order within each stage.
+};
+
+// Each folder of passes has one of these.
+void AddInterfacePasses(
+    Pipeline& pipeline);  // The user's shapes, dims and assumptions: gives inputs their facts.
+void AddSurgeryPasses(Pipeline& pipeline);  // --outputs, --keep, --keep-op, --freeze-initializers.
+void AddControlRules(Pipeline& pipeline);
+void AddShapeRules(Pipeline& pipeline);
+void AddCleanUpRules(Pipeline& pipeline);
+void AddExplainPass(Pipeline& pipeline);
+void AddFinishingPasses(Pipeline& pipeline);
+
+}  // namespace onnxfold
