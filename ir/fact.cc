@@ -64,6 +64,9 @@ void Fact::ClearContents() {
   formula = Expr::Unknown();
   denominator = 1;
   items = nullptr;
+  may_be_nan = true;
+  greatest = std::numeric_limits<float>::infinity();
+  least = -greatest;
 }
 
 void Fact::ResolveAll() {
@@ -77,6 +80,7 @@ bool Fact::SameAs(const Fact& other) const {
       elements != other.elements || formula != other.formula || denominator != other.denominator) {
     return false;
   }
+  if (least != other.least || greatest != other.greatest || may_be_nan != other.may_be_nan) return false;
   // Both describe one value, so contents that are there are equal.
   if (!constant != !other.constant || !splat != !other.splat || !items != !other.items) return false;
   return items == other.items || std::ranges::equal(*items, *other.items, &Fact::SameAs);

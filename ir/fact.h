@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <memory>
 #include <optional>
 #include <string>
@@ -38,7 +39,7 @@ struct Fact {
   // The one value, as a scalar, that every element has. It scans a constant up to the first mismatch.
   Tensor UniformValue() const;
 
-  // Forgets the contents, and keeps the type and the shape.
+  // Forgets the contents and their range, and keeps the type and the shape.
   void ClearContents();
   // Brings every expression up to date with the pool's assumptions.
   void ResolveAll();
@@ -47,8 +48,13 @@ struct Fact {
   ValueKind kind = ValueKind::kUnknown;
   // For a sequence or an optional, these describe every tensor in it. There a dim may be Unknown.
   bool ranked = false;
+  bool may_be_nan = true;  // A part of the range below, placed where it takes no room.
   DType dtype = DType::kUndefined;
   Exprs dims;
+
+  // Bounds on the elements that are not NaN, rounded outward.
+  float least = -std::numeric_limits<float>::infinity();
+  float greatest = std::numeric_limits<float>::infinity();
 
   // Contents. Several forms may hold at once.
   Tensor constant;
