@@ -22,6 +22,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/Onnx.cmake)
 include(cmake/Layer.cmake)
 
+add_subdirectory(platform)
 add_subdirectory(ir)
 add_subdirectory(proto)
 add_subdirectory(kernels)

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "ir/large_blocks.h"
+#include "platform/large_blocks.h"
 
 namespace onnxfold {
 

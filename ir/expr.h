@@ -23,9 +23,11 @@ class Expr {
   constexpr Expr(int64_t value)
       : bits_(IsHandle(value) ? kUnknownBits : value) {}  // NOLINT(google-explicit-constructor)
   static constexpr Expr Unknown() { return {}; }
+  // A handle has 48 bits for the address, which is all that a system uses unless it is asked for more.
+  static bool CanHold(const ExprNode* node) { return uint64_t{reinterpret_cast<uintptr_t>(node)} >> 48 == 0; }
   static Expr Of(const ExprNode* node) {
     Expr expr;
-    expr.bits_ |= reinterpret_cast<intptr_t>(node);
+    expr.bits_ |= static_cast<int64_t>(reinterpret_cast<uintptr_t>(node));
     return expr;
   }
 
@@ -34,9 +36,8 @@ class Expr {
   constexpr int64_t value() const { return bits_; }
   // Null for a constant and for Unknown.
   const ExprNode* node() const {
-    return is_constant() ? nullptr
-                         : reinterpret_cast<const ExprNode*>(
-                               bits_ ^ kUnknownBits);  // NOLINT(performance-no-int-to-ptr)
+    const auto address = static_cast<uintptr_t>(is_constant() ? 0 : bits_ ^ kUnknownBits);
+    return reinterpret_cast<const ExprNode*>(address);  // NOLINT(performance-no-int-to-ptr)
   }
 
   // The same canonical form. ProvenEqual is the test that rejects Unknown and uses ranges.

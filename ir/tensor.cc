@@ -1,8 +1,5 @@
 #include "ir/tensor.h"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
 #include <cstring>
@@ -11,7 +8,8 @@
 
 #include "absl/hash/hash.h"
 #include "ir/bit_packing.h"
-#include "ir/large_blocks.h"
+#include "platform/hints.h"
+#include "platform/large_blocks.h"
 
 namespace onnxfold {
 
@@ -150,12 +148,7 @@ std::shared_ptr<std::byte> AllocateBytes(size_t size) {
 
 Buffer::Buffer(size_t size) : memory_(AllocateBytes(size)), size_(size) {}
 
-void Buffer::Prefault() const {
-#ifdef MADV_POPULATE_WRITE
-  const size_t lead = reinterpret_cast<uintptr_t>(data()) % sysconf(_SC_PAGESIZE);
-  madvise(data() - lead, size_ + lead, MADV_POPULATE_WRITE);
-#endif
-}
+void Buffer::Prefault() const { PrefaultPages({data(), size_}); }
 
 Bytes Buffer::Freeze() && {
   const std::byte* start = data();

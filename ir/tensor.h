@@ -9,8 +9,8 @@
 #include <span>
 
 #include "ir/dtype.h"
-#include "ir/mapped_file.h"
 #include "ir/size.h"
+#include "platform/mapped_file.h"
 
 namespace onnxfold {
 

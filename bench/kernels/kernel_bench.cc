@@ -7,9 +7,9 @@
 #include <thread>
 #include <vector>
 
-#include "ir/large_blocks.h"
 #include "kernels/evaluation/evaluator.h"
 #include "kernels/formats/convert.h"
+#include "platform/large_blocks.h"
 
 namespace onnxfold {
 namespace {

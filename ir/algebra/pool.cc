@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <new>
 
 #include "absl/hash/hash.h"
 #include "absl/types/span.h"
@@ -7,6 +8,12 @@
 
 namespace onnxfold {
 namespace {
+
+ExprNode* NewExprNode(Arena& arena, const ExprNode& contents) {
+  auto* node = arena.New<ExprNode>(contents);
+  if (!Expr::CanHold(node)) throw std::bad_alloc();
+  return node;
+}
 
 ExprNode KeyOf(ExprKind kind, int64_t constant, std::span<const Term> terms) {
   ExprNode key = {.kind = kind, .constant = constant, .terms = terms};
@@ -21,7 +28,7 @@ bool ExprPool::NodeEqual::operator()(const ExprNode* a, const ExprNode* b) const
 }
 
 ExprNode* ExprPool::NewSymbol(Interval range) {
-  auto* symbol = arena_.New<ExprNode>();
+  ExprNode* symbol = NewExprNode(arena_, {});
   symbol->pool = this;
   symbol->scope = static_cast<uint16_t>(scope_);
   symbol->id = symbol->newest_symbol = next_id_++;
@@ -72,7 +79,7 @@ Expr ExprPool::Intern(ExprKind kind, int64_t constant, std::span<const Term> ter
   const ExprNode key = KeyOf(kind, constant, terms);
   if (const auto found = nodes_.find(&key); found != nodes_.end()) return Expr::Of(*found);
 
-  auto* node = arena_.New<ExprNode>(key);
+  ExprNode* node = NewExprNode(arena_, key);
   node->pool = this;
   node->id = next_id_++;
   node->terms = arena_.SaveArray(terms);

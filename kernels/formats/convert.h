@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "ir/dtype.h"
-#include "kernels/cpu/simd.h"
+#include "platform/simd.h"
 
 namespace onnxfold {
 

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "kernels/cpu/simd.h"
+#include "platform/simd.h"
 
 namespace onnxfold::movement {
 

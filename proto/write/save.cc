@@ -1,6 +1,7 @@
 #include <system_error>
 #include <utility>
 
+#include "platform/temporary_file.h"
 #include "proto/errors.h"
 #include "proto/form.h"
 #include "proto/limits.h"
@@ -8,7 +9,6 @@
 #include "proto/write/data_plan.h"
 #include "proto/write/model_writer.h"
 #include "proto/write/streamer.h"
-#include "proto/write/temporary_file.h"
 
 namespace onnxfold {
 namespace {

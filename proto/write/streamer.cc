@@ -4,7 +4,7 @@
 #include <cstring>
 #include <future>
 
-#include "ir/large_blocks.h"
+#include "platform/large_blocks.h"
 #include "proto/errors.h"
 #include "proto/limits.h"
 

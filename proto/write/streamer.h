@@ -7,9 +7,9 @@
 #include <string_view>
 
 #include "absl/container/flat_hash_map.h"
+#include "platform/temporary_file.h"
 #include "proto/model_io.h"
 #include "proto/write/encoder.h"
-#include "proto/write/temporary_file.h"
 
 namespace onnxfold {
 

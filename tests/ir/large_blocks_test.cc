@@ -1,4 +1,4 @@
-#include "ir/large_blocks.h"
+#include "platform/large_blocks.h"
 
 #include <gtest/gtest.h>
 

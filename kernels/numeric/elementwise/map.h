@@ -8,9 +8,9 @@
 #include <utility>
 
 #include "absl/functional/function_ref.h"
-#include "kernels/cpu/simd.h"
 #include "kernels/numeric/types.h"
 #include "kernels/numeric/walk.h"
+#include "platform/simd.h"
 
 namespace onnxfold::numeric {
 

@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include "kernels/cpu/simd.h"
+#include "platform/simd.h"
 
 namespace onnxfold::numeric {
 

@@ -1,4 +1,4 @@
-#include "ir/mapped_file.h"
+#include "platform/mapped_file.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -7,7 +7,6 @@
 
 #include <cerrno>
 #include <cstring>
-#include <utility>
 
 #include "absl/strings/str_cat.h"
 
@@ -24,54 +23,46 @@ absl::Status CannotRead(const std::filesystem::path& path) {
 absl::StatusOr<std::shared_ptr<const MappedFile>> MappedFile::Open(const std::filesystem::path& path) {
   std::shared_ptr<MappedFile> file(new MappedFile);
   file->path_ = path;
-  file->descriptor_ = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  file->file_ = descriptor;
   struct stat info {};
-  if (file->descriptor_ < 0 || fstat(file->descriptor_, &info) != 0) return CannotRead(path);
+  if (descriptor < 0 || fstat(descriptor, &info) != 0) return CannotRead(path);
   if (!S_ISREG(info.st_mode)) {
     return absl::InvalidArgumentError(absl::StrCat("cannot read ", path.string(), ": not a regular file"));
   }
   if (info.st_size > 0) {
-    void* start = mmap(nullptr, info.st_size, PROT_READ, MAP_PRIVATE, file->descriptor_, 0);
+    void* start = mmap(nullptr, info.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
     if (start == MAP_FAILED) return CannotRead(path);
     file->bytes_ = {static_cast<const char*>(start), static_cast<size_t>(info.st_size)};
     file->mapped_ = true;
   }
   // A model may have a data file for each tensor, and a process often has only 1,024 descriptors.
   constexpr int kMostDescriptors = 128;
-  if (file->descriptor_ >= kMostDescriptors) close(std::exchange(file->descriptor_, -1));
-  return file;
-}
-
-std::shared_ptr<const MappedFile> MappedFile::Borrow(std::string_view bytes) {
-  std::shared_ptr<MappedFile> file(new MappedFile);
-  file->bytes_ = bytes;
+  if (descriptor >= kMostDescriptors) {
+    close(descriptor);
+    file->file_ = -1;
+  }
   return file;
 }
 
 MappedFile::~MappedFile() {
   if (mapped_) munmap(const_cast<char*>(bytes_.data()), bytes_.size());
-  if (descriptor_ >= 0) close(descriptor_);
+  if (file_ >= 0) close(static_cast<int>(file_));
 }
 
 absl::Status MappedFile::Read(int64_t offset, std::span<std::byte> out) const {
-  if (descriptor_ < 0) {
+  if (file_ < 0) {
     std::memcpy(out.data(), bytes_.data() + offset, out.size());
     Evict(offset, std::ssize(out));
     return absl::OkStatus();
   }
   for (int64_t done = 0; done < std::ssize(out);) {
-    const ssize_t count = pread(descriptor_, out.data() + done, out.size() - done, offset + done);
+    const ssize_t count = pread(static_cast<int>(file_), out.data() + done, out.size() - done, offset + done);
     if (count == 0) return absl::DataLossError(absl::StrCat(path_.string(), " shrank while it was read"));
     if (count < 0 && errno != EINTR) return CannotRead(path_);
     if (count > 0) done += count;
   }
   return absl::OkStatus();
-}
-
-void MappedFile::Evict(int64_t offset, int64_t length) const {
-  if (!mapped_) return;
-  const int64_t start = offset - offset % sysconf(_SC_PAGESIZE);
-  madvise(const_cast<char*>(bytes_.data()) + start, offset + length - start, MADV_DONTNEED);
 }
 
 }  // namespace onnxfold

@@ -1,10 +1,10 @@
-#include "ir/large_blocks.h"
-
-#include <sys/mman.h>
+#include "platform/large_blocks.h"
 
 #include <mutex>
 #include <new>
 #include <utility>
+
+#include "platform/hints.h"
 
 namespace onnxfold {
 namespace {
@@ -36,7 +36,7 @@ std::shared_ptr<std::byte> AllocateLargeBlock(size_t size) {
   if (block.size < size || block.size / 2 > size) {
     FreeBlock(block);
     block = {static_cast<std::byte*>(operator new(size, kAlignment)), size};
-    madvise(block.start, size, MADV_HUGEPAGE);
+    AskForHugePages({block.start, size});
   }
   return {block.start, [block](std::byte* /*start*/) { FreeBlock(ExchangeSpare(block)); }};
 }

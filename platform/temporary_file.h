@@ -37,7 +37,7 @@ class TemporaryFile {
 
   std::filesystem::path target_;
   std::filesystem::path path_;
-  int descriptor_ = -1;
+  intptr_t file_ = -1;  // The system's descriptor or handle.
   bool kept_ = true;
 };
 

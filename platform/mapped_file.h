@@ -14,7 +14,7 @@ namespace onnxfold {
 class MappedFile {
  public:
   static absl::StatusOr<std::shared_ptr<const MappedFile>> Open(const std::filesystem::path& path);
-  // Stands for bytes that the caller keeps alive. It has no descriptor and no path.
+  // Stands for bytes that the caller keeps alive. It has no path.
   static std::shared_ptr<const MappedFile> Borrow(std::string_view bytes);
 
   MappedFile(const MappedFile&) = delete;
@@ -34,7 +34,7 @@ class MappedFile {
 
   std::string_view bytes_;
   std::filesystem::path path_;
-  int descriptor_ = -1;
+  intptr_t file_ = -1;  // The system's descriptor or handle.
   bool mapped_ = false;
 };
 

@@ -1,4 +1,4 @@
-#include "kernels/cpu/simd.h"
+#include "platform/simd.h"
 
 namespace onnxfold {
 
