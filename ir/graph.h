@@ -10,6 +10,7 @@
 #include "absl/functional/function_ref.h"
 #include "ir/attribute.h"
 #include "ir/fact.h"
+#include "ir/traits.h"
 
 namespace onnxfold {
 
@@ -30,6 +31,7 @@ struct OpType {
   int64_t version = 0;           // Of the domain's import, or 0 without one.
   int index = 0;                 // Dense, for tables on the side.
   Function* function = nullptr;  // The local function that defines it.
+  uint32_t traits = 0;           // Of its kernel, while a driver runs.
 };
 
 struct DeclaredDim {
@@ -77,6 +79,7 @@ struct Value {
   bool is_new = false;  // Not from the file, so its name gives way to one that is.
   bool pinned = false;  // It must survive, under its name.
   bool pooled = false;  // A constant that has been compared with the others.
+  bool fresh = false;   // A constant that no committed edit has used since the rewriter handed it out.
   // In no order. Nodes of subgraphs are here too, and so are graph outputs, as uses by the sink.
   absl::InlinedVector<Use, 2> uses;
   Fact fact;
@@ -91,6 +94,8 @@ class Node {
   bool Is(std::string_view op_name) const {
     return op->name == op_name && op->domain.empty() && op->function == nullptr;
   }
+  // Whether its op has any of these traits.
+  bool Has(uint32_t traits) const { return (op->traits & traits) != 0; }
   bool is_sink() const;
   bool is_erased() const { return erased_; }
   Graph* graph() const { return graph_; }
@@ -118,12 +123,17 @@ class Node {
   std::string_view name;
   std::span<const Attribute> attributes;
   std::string_view extra;
+  // Erased nodes that it stands for. It is written with their doc strings and metadata.
+  std::span<const Node* const> ancestors;
   bool pinned = false;  // No pass may change or remove it.
 
   // The driver's notes.
   bool dirty = true;           // It has to look at the node again.
   bool stale = true;           // The outputs' facts may be behind the inputs'.
-  bool valid = false;          // The op is known, and nothing is wrong with the node.
+  bool valid = false;          // The op is known, and nothing is known to be wrong with the node.
+  bool checked = false;        // It is valid, and its kernel has seen the operands and checked the axes.
+  bool invalid = false;        // Running it fails, or is undefined.
+  bool draft = false;          // It was emitted for an edit that is not committed.
   bool fails = false;          // It is proven to fail whenever it runs.
   int8_t disputed_input = -1;  // ONNX's inference must not see that operand's value.
   bool repeatable = false;     // Equal inputs give equal outputs.

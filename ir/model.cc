@@ -57,11 +57,17 @@ const OpType* Model::Op(const Graph& scope, std::string_view name, std::string_v
     op->index = static_cast<int>(ops_.size());
     if (const auto local = functions_by_name_.find(key); local != functions_by_name_.end())
       op->function = local->second;
+    if (traits_of_) all_traits_ |= op->traits = traits_of_(*op);
     versions.push_back(op);
     ops_.push_back(op);
   }
   ops_by_scope_[{key, scope.opsets}] = op;
   return op;
+}
+
+void Model::DescribeOps(std::function<uint32_t(const OpType&)> traits_of) {
+  traits_of_ = std::move(traits_of);
+  for (OpType* op : ops_) all_traits_ |= op->traits = traits_of_(*op);
 }
 
 void Model::AddFunction(Function* function) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -51,6 +52,10 @@ class Model {
   const OpType* Op(const Graph& graph, std::string_view name, std::string_view domain = {},
                    std::string_view overload = {});
   size_t op_count() const { return ops_.size(); }
+  // Gives each operator its traits, now and when more are made.
+  void DescribeOps(std::function<uint32_t(const OpType&)> traits_of);
+  // The traits that any of its operators has.
+  uint32_t all_traits() const { return all_traits_; }
 
   // Lists a function, whose name, domain and overload are set, and binds its calls to it.
   void AddFunction(Function* function);
@@ -80,6 +85,8 @@ class Model {
   absl::flat_hash_map<std::pair<FunctionKey, const void*>, const OpType*> ops_by_scope_;
   absl::flat_hash_map<FunctionKey, std::vector<OpType*>> ops_by_name_;
   std::vector<OpType*> ops_;
+  std::function<uint32_t(const OpType&)> traits_of_;
+  uint32_t all_traits_ = 0;
 };
 
 }  // namespace onnxfold

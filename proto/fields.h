@@ -28,8 +28,13 @@ inline constexpr uint32_t kTensorName = 1, kParameter = 2;
 }
 namespace node {
 inline constexpr uint32_t kInput = 1, kOutput = 2, kName = 3, kOp = 4, kAttribute = 5, kDomain = 7,
-                          kOverload = 8;
+                          kDocString = 6, kOverload = 8, kMetadata = 9, kDevices = 10;
 }
+namespace devices {
+inline constexpr uint32_t kSharding = 2;
+// Of that message.
+inline constexpr uint32_t kTensorName = 1;
+}  // namespace devices
 namespace attribute {
 inline constexpr uint32_t kName = 1, kFloat = 2, kInt = 3, kString = 4, kTensor = 5, kGraph = 6, kFloats = 7,
                           kInts = 8, kStrings = 9, kTensors = 10, kGraphs = 11, kType = 20, kReference = 21,

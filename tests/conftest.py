@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+os.environ["ONNXFOLD_VERIFY_IR"] = "1"
 
 
 def pytest_configure():

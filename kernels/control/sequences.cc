@@ -229,13 +229,12 @@ Outcome OptionalGetElement(OpContext& c) {
 
 void RegisterSequences(Registry& registry) {
   const auto add = [&](std::string_view name, Outcome (*kernel)(OpContext&), int required_inputs,
-                       int64_t since) {
-    registry.Add(name, kernel,
-                 {.required_inputs = required_inputs, .traits = kAnyInput | kAnyElement, .since = since});
+                       int64_t since, uint32_t traits = kMovesData) {
+    registry.Add(name, kernel, {required_inputs, kAnyInput | kAnyElement | traits, "", since});
   };
   add("SequenceEmpty", SequenceEmpty, 0, 11);
   add("SequenceConstruct", SequenceConstruct, 1, 11);
-  add("SequenceLength", SequenceLength, 1, 11);
+  add("SequenceLength", SequenceLength, 1, 11, 0);
   add("SequenceAt", SequenceAt, 2, 11);
   add("SequenceInsert", SequenceInsert, 2, 11);
   add("SequenceErase", SequenceErase, 1, 11);
@@ -243,7 +242,7 @@ void RegisterSequences(Registry& registry) {
   add("ConcatFromSequence", ConcatFromSequence, 1, 11);
   add("SequenceMap", SequenceMap, 1, 17);
   add("Optional", Optional, 0, 15);
-  add("OptionalHasElement", OptionalHasElement, 0, 15);
+  add("OptionalHasElement", OptionalHasElement, 0, 15, 0);
   add("OptionalGetElement", OptionalGetElement, 1, 15);
 }
 

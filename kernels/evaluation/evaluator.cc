@@ -38,6 +38,10 @@ Evaluator::Evaluator(Model& model, const Registry& registry, Schemas* schemas, c
       options_(options),
       memory_bytes_(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)),
       work_left_(kRunWork) {
+  model.DescribeOps([&registry](const OpType& op) {
+    const OpDef* definition = registry.Find(op);
+    return definition != nullptr ? definition->traits : 0;
+  });
   for (Graph* root : model.RootGraphs()) {
     root->ForEachGraph([&](const Graph& graph) {
       for (const Value* value : graph.initializers) {
@@ -54,6 +58,13 @@ const OpDef* Evaluator::Find(const OpType& op) {
   std::optional<const OpDef*>& definition = definitions_[op.index];
   if (!definition) definition = registry_.Find(op);
   return *definition;
+}
+
+const Signature* Evaluator::SignatureOf(const OpType& op) {
+  if (op.function != nullptr) return nullptr;
+  const auto [entry, is_new] = signatures_.try_emplace(&op);
+  if (is_new) entry->second = FindSignature(op.domain, op.name, op.version);
+  return entry->second.get();
 }
 
 int64_t Evaluator::SizeLimit(int64_t source_bytes) const {
@@ -119,10 +130,12 @@ void Evaluator::RunKernel(const Call& call, const OpDef& definition, Inference& 
     } else if (AllPresent(call.inputs, IsTyped)) {
       InferBySchema(call, result);
     }
+    result.checked = definition.Has(kPointwise);
     // The kernel had no chance to say that these operands make it random.
     result.random |= (definition.traits & (kPointwise | kView | kSymbolic | kKeepsType)) == 0;
     return;
   }
+  result.checked = true;
   result.outcome = context.Run();
   if (!result.outcome.ok() || result.random) return;
   if (definition.Has(kPointwise)) FoldSplats(call, definition, result);

@@ -9,6 +9,7 @@
 #include "ir/schemas.h"
 #include "kernels/op/call.h"
 #include "kernels/op/registry.h"
+#include "kernels/op/signature.h"
 
 namespace onnxfold {
 
@@ -28,6 +29,10 @@ class Evaluator {
                  std::span<const Attribute> attributes = {});
 
   const OpDef* Find(const OpType& op);
+  // Null for an op that ONNX does not define in that opset.
+  const Signature* SignatureOf(const OpType& op);
+  // Of the whole model, as it was loaded.
+  int64_t constant_bytes() const { return constant_bytes_; }
   Model& model() const { return model_; }
   const FoldOptions& options() const { return options_; }
 
@@ -57,7 +62,8 @@ class Evaluator {
   Schemas* schemas_;
   FoldOptions options_;
   std::vector<std::optional<const OpDef*>> definitions_;  // By OpType::index.
-  int64_t constant_bytes_ = 0;                            // Of the whole model, as it was loaded.
+  absl::flat_hash_map<const OpType*, std::unique_ptr<const Signature>> signatures_;
+  int64_t constant_bytes_ = 0;
   int64_t memory_bytes_;
   int64_t work_left_;
   int64_t nested_work_left_ = 0;  // For all that one node of the model's own graphs has interpreted.

@@ -6,7 +6,7 @@
 namespace onnxfold::movement {
 
 // The traits of an op that copies elements of any type, symbolic ones included.
-inline constexpr uint32_t kCopies = kSymbolic | kAnyElement;
+inline constexpr uint32_t kCopies = kSymbolic | kAnyElement | kMovesData;
 
 void RegisterReshape(Registry& registry);
 void RegisterShapeOps(Registry& registry);

@@ -48,7 +48,7 @@ Outcome Dropout(OpContext& c) {
 void RegisterRandomOps(Registry& registry) {
   constexpr uint32_t kDraws = kRandom | kShapeOnly;
   registry.Add("Bernoulli", RandomLike, {.traits = kDraws});
-  registry.Add("Dropout", Dropout, {.traits = kAnyInput});
+  registry.Add("Dropout", Dropout, {.traits = kAnyInput | kMovesData});
   registry.Add("Multinomial", Multinomial, {.traits = kDraws});
   registry.Add("RandomNormal", RandomOfShape, {.required_inputs = 0, .traits = kDraws});
   registry.Add("RandomNormalLike", RandomLike, {.traits = kDraws});

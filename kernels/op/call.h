@@ -15,8 +15,12 @@ namespace onnxfold {
 
 struct FoldOptions {
   static constexpr int64_t kUnlimited = kInt64Max;
+  static constexpr int64_t kDefaultGrowth = 1 << 20;
 
-  int64_t max_growth = int64_t{1} << 20;
+  // Whether the user has asked for nothing that makes a model much larger.
+  bool keeps_size() const { return max_growth <= kDefaultGrowth && !fold_dequantize; }
+
+  int64_t max_growth = kDefaultGrowth;
   bool exact = false;
   bool fold_dequantize = false;
   int threads = 1;
@@ -63,6 +67,7 @@ struct Inference {
   int8_t disputed_input = -1;  // See OpContext::DisputeInput.
   bool fails = false;          // It is invalid in a way that no runtime accepts.
   bool defined = false;        // A kernel, a function or ONNX's schema knows the op.
+  bool checked = false;        // A kernel ran, or the op has no axes that one would have checked.
 };
 
 }  // namespace onnxfold

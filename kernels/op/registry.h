@@ -20,20 +20,6 @@ class OpContext;
 // It may run again on any thread, as a recipe, so it keeps no state.
 using Kernel = std::function<Outcome(OpContext&)>;
 
-enum Trait : uint32_t {
-  kShapeOnly = 1 << 0,    // It has no loop: its value comes from ONNX's function body, if there is one.
-  kSymbolic = 1 << 1,     // It gives symbolic contents too.
-  kRandom = 1 << 2,       // Never folded, and never merged with its twin.
-  kRounds = 1 << 3,       // Its float results are not correctly rounded, so --exact does not fold them.
-  kPointwise = 1 << 4,    // One output, each element from the broadcast inputs at that position alone.
-  kCommutative = 1 << 5,  // Its two inputs may swap without changing a bit.
-  kView = 1 << 6,         // Output 0 is input 0 under another shape.
-  kKeepsType = 1 << 7,    // Output 0 is a tensor of input 0's element type, and there is no other output.
-  kAnyInput = 1 << 8,     // The kernel copes with inputs that are not tensors of known type and rank.
-  kAnyElement = 1 << 9,   // Its loop copes with strings and complex numbers.
-  kFromPlugin = 1 << 10,  // Whatever its domain, not every runtime has it.
-};
-
 struct OpSpec {
   // The first inputs, which must be there. The kernel may read them unchecked.
   int required_inputs = 1;

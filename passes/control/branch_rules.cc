@@ -12,8 +12,8 @@ Graph& SubgraphOf(const Node& node, std::string_view name) { return *node.attrib
 
 bool IsWanted(const Value* value) { return value != nullptr && (!value->uses.empty() || value->pinned); }
 
-bool MayReplace(const Value* value) {
-  return value != nullptr && !value->pinned && !IsIrreplaceableOutput(value);
+void TryToReplace(Rewriter& r, Value* old, Value* value) {
+  if (old != nullptr && r.Replace(old, value)) r.Commit(Numerics::kExact);
 }
 
 bool HasPinnedOutput(const Node& node) {
@@ -92,7 +92,7 @@ Value* SourceOf(Value* result) {
 void DropGraphOutput(Rewriter& r, Graph& graph, size_t i) {
   Node& sink = *graph.sink();
   const size_t last = graph.outputs.size() - 1;
-  for (size_t k = i; k <= last; ++k) r.SetInput(sink, k, sink.input(k + 1));
+  for (size_t k = i; k <= last; ++k) r.Rewire(sink, k, sink.input(k + 1));
   graph.outputs.erase(graph.outputs.begin() + i);
 }
 
@@ -132,7 +132,7 @@ bool InlineDecidedIf(Rewriter& r, Node& node) {
   Graph& branch = SubgraphOf(node, truth == Truth::kTrue ? "then_branch" : "else_branch");
   Hoist(r, branch);
   for (size_t i = 0; i < node.outputs().size(); ++i) {
-    if (node.output(i) != nullptr) r.Replace(node.output(i), branch.output_values()[i]);
+    if (node.output(i) != nullptr) r.Rewire(node.output(i), branch.output_values()[i]);
   }
   r.Remove(node);
   return true;
@@ -149,7 +149,7 @@ bool TrimIfOutputs(Rewriter& r, Node& node) {
   for (size_t i = node.outputs().size(); i-- > 0;) {
     Value* output = node.output(i);
     Value* source = SourceOf(yes.output_values()[i]);
-    if (MayReplace(output) && source == SourceOf(no.output_values()[i])) r.Replace(output, source);
+    if (source == SourceOf(no.output_values()[i])) TryToReplace(r, output, source);
     if (IsWanted(output) || node.outputs().size() == 1) continue;
     DropGraphOutput(r, yes, i);
     DropGraphOutput(r, no, i);
@@ -176,18 +176,19 @@ bool InlineShortLoop(Rewriter& r, Node& node) {
       return false;
     }
   }
+  if (!never && node.outputs().size() > carried && !r.MayEmit("Unsqueeze")) return false;
   WarnOfRemoval(r, failing);
   if (!never) {
     if (!HoldsOne(*body.inputs[0], DType::kInt64) || !HoldsOne(*body.inputs[1], DType::kBool)) return false;
-    r.Replace(body.inputs[0], ScalarLike(r, *body.inputs[0], 0));
-    r.Replace(body.inputs[1], ScalarLike(r, *body.inputs[1], 1));
-    for (size_t i = 2; i < body.inputs.size(); ++i) r.Replace(body.inputs[i], node.input(i));
+    r.Rewire(body.inputs[0], ScalarLike(r, *body.inputs[0], 0));
+    r.Rewire(body.inputs[1], ScalarLike(r, *body.inputs[1], 1));
+    for (size_t i = 2; i < body.inputs.size(); ++i) r.Rewire(body.inputs[i], node.input(i));
     Hoist(r, body);
   }
   for (size_t i = 0; i < node.outputs().size(); ++i) {
     if (!IsWanted(node.output(i))) continue;
     Value* result = never ? node.input(i + 2) : body.output_values()[i + 1];
-    r.Replace(node.output(i), i < carried ? result : r.EmitWithAxes("Unsqueeze", result, {0}));
+    r.Rewire(node.output(i), i < carried ? result : r.EmitWithAxes("Unsqueeze", result, {0}));
   }
   r.Remove(node);
   return true;
@@ -203,12 +204,11 @@ bool TrimLoopValues(Rewriter& r, Node& node) {
     Value* output = node.output(i);
     Value* input = i + 2 < body.inputs.size() ? body.inputs[i + 2] : nullptr;
     Value* initial = node.input(i + 2);
-    if (input != nullptr && (initial == nullptr || input->role != ValueRole::kInput || !MayReplace(input)))
-      continue;
+    if (input != nullptr && (initial == nullptr || input->role != ValueRole::kInput)) continue;
     const Value* next = SourceOf(body.output_values()[i + 1]);
     if (input != nullptr && (next == input || next == initial)) {
-      r.Replace(input, initial);
-      if (MayReplace(output)) r.Replace(output, initial);
+      TryToReplace(r, input, initial);
+      TryToReplace(r, output, initial);
     }
     if (IsWanted(output) || IsWanted(input) || node.outputs().size() == 1) continue;
     // Before opset 11 a Loop has to carry a value.
@@ -218,7 +218,7 @@ bool TrimLoopValues(Rewriter& r, Node& node) {
     dropped = true;
     if (input == nullptr) continue;
     body.inputs.erase(body.inputs.begin() + i + 2);
-    for (size_t k = i + 2; k <= body.inputs.size(); ++k) r.SetInput(node, k, node.input(k + 1));
+    for (size_t k = i + 2; k <= body.inputs.size(); ++k) r.Rewire(node, k, node.input(k + 1));
     // The limit and the condition keep their places even where they are omitted.
     node.SetInput(1, node.input(1));
   }

@@ -98,7 +98,7 @@ class Inliner {
     for (size_t i = 0; i < body.inputs.size(); ++i) copies_[body.inputs[i]] = call_.input(i);
     for (Node* copy : CopyNodes(body, *call_.graph(), &call_, calls)) r_.Changed(*copy);
     for (size_t i = 0; i < call_.outputs().size(); ++i) {
-      if (call_.output(i) != nullptr) r_.Replace(call_.output(i), copies_[body.output_values()[i]]);
+      if (call_.output(i) != nullptr) r_.Rewire(call_.output(i), copies_[body.output_values()[i]]);
     }
     r_.Remove(call_);
   }

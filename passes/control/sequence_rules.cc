@@ -23,8 +23,6 @@ std::optional<int64_t> PlaceAmong(const Value* position, int64_t length, int64_t
   return given.value() < 0 ? given.value() + length : given.value();
 }
 
-bool HasFreeOutput(const Node& node) { return node.output() != nullptr && !node.output()->pinned; }
-
 bool ReadsKnownMembers(const Use& use) {
   const Node& user = *use.node;
   if (user.pinned) return false;
@@ -55,8 +53,7 @@ bool SliceOutPiece(Rewriter& r, Node& at) {
                    {split->input(0), r.Constant(Tensor::FromInts(DType::kInt64, {}, Ints{start.value()}))},
                    {IntAttribute("axis", axis)})
           : r.EmitSlice(split->input(0), {start.value()}, {end.value()}, {axis});
-  r.Replace(at.output(), piece);
-  return true;
+  return r.Replace(at.output(), piece);
 }
 
 // Null, with nothing emitted, if this opset's Split cannot say the lengths.
@@ -64,10 +61,7 @@ Node* EmitSplit(Rewriter& r, const Node& node, int64_t axis, const Exprs& length
   const int count = static_cast<int>(lengths.size());
   Value* input = node.input(0);
   const Attribute along = IntAttribute("axis", axis);
-  if (const std::optional<Ints> numbers = ToInts(lengths)) {
-    if (r.opset() < 13) return r.EmitNode("Split", {input}, {along, IntsAttribute("split", *numbers)}, count);
-    return r.EmitNode("Split", {input, r.IntVector(*numbers)}, {along}, count);
-  }
+  if (const std::optional<Ints> numbers = ToInts(lengths)) return r.EmitSplit(input, axis, *numbers);
   Value* given = node.input(1);
   if (given != nullptr && r.opset() >= 13 && given->fact.rank() == 1 && given->fact.dtype == DType::kInt64) {
     return r.EmitNode("Split", {input, given}, {along}, count);
@@ -80,17 +74,15 @@ Node* EmitSplit(Rewriter& r, const Node& node, int64_t axis, const Exprs& length
 }  // namespace
 
 bool ResolveSequenceAt(Rewriter& r, Node& node) {
-  if (!HasFreeOutput(node)) return false;
   const std::optional<std::vector<Value*>> members = MembersOf(node.input(0));
   if (!members) return SliceOutPiece(r, node);
   const std::optional<int64_t> place = PlaceAmong(node.input(1), std::ssize(*members), 0);
-  if (place) r.Replace(node.output(), (*members)[*place]);
-  return place.has_value();
+  return place && r.Replace(node, (*members)[*place]);
 }
 
 bool ResolveSequenceEdit(Rewriter& r, Node& node) {
   std::optional<std::vector<Value*>> members = MembersOf(node.input(0));
-  if (!members || !HasFreeOutput(node)) return false;
+  if (!members) return false;
   const int spare = node.Is("SequenceInsert") ? 1 : 0;
   const std::optional<int64_t> place = PlaceAmong(node.input(1 + spare), std::ssize(*members), spare);
   if (!place) return false;
@@ -100,13 +92,12 @@ bool ResolveSequenceEdit(Rewriter& r, Node& node) {
     members->erase(members->begin() + *place);
   }
   if (members->empty()) return false;
-  r.Replace(node.output(), r.Emit("SequenceConstruct", *members));
-  return true;
+  return r.Replace(node.output(), r.Emit("SequenceConstruct", *members));
 }
 
 // Only where no sequence is left afterwards.
 bool ResolveSplitToSequence(Rewriter& r, Node& node) {
-  if (!HasFreeOutput(node) || !std::ranges::all_of(node.output()->uses, ReadsKnownMembers)) return false;
+  if (!std::ranges::all_of(node.output()->uses, ReadsKnownMembers)) return false;
   const auto items = node.output()->fact.items;
   if (items == nullptr || items->empty()) return false;
   const int rank = node.input(0)->fact.rank();
@@ -117,28 +108,25 @@ bool ResolveSplitToSequence(Rewriter& r, Node& node) {
   if (split == nullptr) return false;
   std::vector<Value*> pieces(split->outputs().begin(), split->outputs().end());
   for (Value*& piece : pieces) piece = DropsAxis(node) ? r.EmitWithAxes("Squeeze", piece, {axis}) : piece;
-  r.Replace(node.output(), r.Emit("SequenceConstruct", pieces));
-  return true;
+  return r.Replace(node.output(), r.Emit("SequenceConstruct", pieces));
 }
 
 bool ResolveConcatFromSequence(Rewriter& r, Node& node) {
   std::optional<std::vector<Value*>> members = MembersOf(node.input(0));
-  if (!members || members->empty() || !HasFreeOutput(node) || node.attribute("axis") == nullptr) return false;
+  if (!members || members->empty() || node.attribute("axis") == nullptr) return false;
   const int64_t axis = IntOf(node, "axis", 0);
   if (IntOf(node, "new_axis", 0) != 0) {
     for (Value*& member : *members) member = r.EmitWithAxes("Unsqueeze", member, {axis});
   }
-  r.Replace(node.output(), r.Emit("Concat", *members, {IntAttribute("axis", axis)}));
-  return true;
+  return r.Replace(node.output(), r.Emit("Concat", *members, {IntAttribute("axis", axis)}));
 }
 
 bool ResolveOptional(Rewriter& r, Node& node) {
   const Node* wrap = ProducerOf(node.input(0), "Optional");
   Value* element = wrap != nullptr ? wrap->input(0) : node.input(0);
-  if (element == nullptr || !HasFreeOutput(node)) return false;
+  if (element == nullptr) return false;
   if (!element->fact.is_tensor() && element->fact.kind != ValueKind::kSequence) return false;
-  r.Replace(node.output(), element);
-  return true;
+  return r.Replace(node.output(), element);
 }
 
 }  // namespace onnxfold::control

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ir/text.h"
+#include "ir/verify.h"
 
 namespace onnxfold {
 namespace {
@@ -26,11 +27,12 @@ Driver::Driver(Model& model, const Pipeline& pipeline, const Settings& settings,
       settings_(settings),
       log_(log),
       evaluator_(model, pipeline.ops, schemas, settings.fold),
-      rewriter_(*this, evaluator_, settings, log),
+      rewriter_(*this, evaluator_, settings, pipeline.checks, log),
       visits_left_(kVisitsBesides) {
   for (const Rule& rule : pipeline.rules) {
-    steps_.push_back(
-        {rule.name, !IsSkipped(settings, rule.name) && !(rule.rounds && settings.fold.exact), &rule});
+    const bool is_allowed = !settings.fold.exact || rule.numerics == Numerics::kExact || rule.requested;
+    const bool is_skipped = IsSkipped(settings, rule.name) || IsSkipped(settings, rule.former_name);
+    steps_.push_back({rule.name, is_allowed && !is_skipped, &rule});
   }
   // A pipeline that does not list one of these has it off.
   for (const std::string_view name : {kFoldConstants, kMergeConstants, kMergeNodes, kMergeValues}) {
@@ -52,7 +54,9 @@ const std::vector<Driver::Step*>& Driver::RulesFor(const OpType& op) {
   std::optional<std::vector<Step*>>& rules = rules_by_op_[op.index];
   if (rules) return *rules;
   rules.emplace();
-  const auto is_root = [&](const OpName& root) { return root.name == op.name && root.domain == op.domain; };
+  const auto is_root = [&](const Root& root) {
+    return (root.traits & op.traits) != 0 || (root.name == op.name && root.domain == op.domain);
+  };
   for (Step& step : steps_) {
     if (!step.enabled || step.rule == nullptr || op.function != nullptr) continue;
     if (std::ranges::any_of(step.rule->roots, is_root)) rules->push_back(&step);
@@ -75,6 +79,8 @@ void Driver::BeginStep(Step& step, Node& node) {
 }
 
 bool Driver::EndStep(Step& step, Clock::time_point start) {
+  if (step.rule->requested) rewriter_.Waive(kWaiveAll);
+  rewriter_.Commit(step.rule->numerics);
   rewriter_.Sweep();
   if (rewriter_.edits() == edits_before_step_) return false;
   ++step.count;
@@ -87,12 +93,16 @@ absl::Status Driver::RunPass(const Pass& pass, StepCount& count) {
   const int64_t edits = rewriter_.edits();
   rewriter_.step_ = pass.name;
   rewriter_.SetPosition(model_.graph->sink());
+  rewriter_.context_.steps.Forget();
   absl::Status status = pass.run(rewriter_);
   rewriter_.Sweep();
   count.count += rewriter_.edits() - edits;
   count.seconds += std::chrono::duration<double>(Clock::now() - start).count();
   status.Update(rewriter_.error_);
-  return status;
+  if (!status.ok() || !settings_.verify_ir) return status;
+  status = VerifyIr(model_);
+  return status.ok() ? status
+                     : absl::InternalError(Cat("after the pass '", pass.name, "', ", status.message()));
 }
 
 void Driver::Requeue(Node& node, bool stale) {
@@ -100,8 +110,18 @@ void Driver::Requeue(Node& node, bool stale) {
   if (!node.dirty || node.is_sink()) worklist_.Add(node);
 }
 
-void Driver::InferNew(Node& node) {
+void Driver::InferDraft(Node& node) {
   if (absl::Status status = Infer(node, false); !status.ok()) rewriter_.Fail(std::move(status));
+}
+
+void Driver::NoteRefusal(std::string_view step, const Node& root, const Refusal& refusal) {
+  auto& refusals = refusals_[&root];
+  auto entry = std::ranges::find(refusals, step, &DeclinedEdit::rule);
+  if (entry == refusals.end()) entry = refusals.emplace(entry);
+  *entry = {step, refusal.check, refusal.detail, &root};
+}
+
+void Driver::Adopt(Node& node) {
   // What it requires becomes a fact only once it is known to be live.
   node.stale = true;
   worklist_.Add(node);
@@ -113,6 +133,7 @@ absl::Status Driver::Converge() {
     const bool new_facts = inferred_epoch_ != model_.exprs.epoch();
     inferred_epoch_ = model_.exprs.epoch();
     const int64_t edits = rewriter_.edits();
+    rewriter_.context_.steps.Forget();
     int64_t count = 0;
     for (Graph* root : model_.RootGraphs()) {
       root->ForEachNode([&](Node& node) {
@@ -196,11 +217,15 @@ void Driver::CloseLog() {
     log_.warnings.emplace_back(
         "folding stopped at its limit of work; the result is correct, but more may be possible");
   }
-  if (diagnostics_.empty()) return;
+  rewriter_.context_.growth.Close();
+  if (diagnostics_.empty() && refusals_.empty()) return;
   for (const Graph* root : model_.RootGraphs()) {
     root->ForEachNode([&](const Node& node) {
       const auto found = diagnostics_.find(&node);
       if (found != diagnostics_.end()) log_.diagnostics.push_back(found->second);
+      const auto refused = refusals_.find(&node);
+      if (refused == refusals_.end()) return;
+      log_.declined.insert(log_.declined.end(), refused->second.begin(), refused->second.end());
     });
   }
 }

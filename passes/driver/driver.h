@@ -35,7 +35,7 @@ class Driver final : public Scope {
   // Whether there are any.
   bool EnableLateRules();
   absl::Status RunPass(const Pass& pass, StepCount& count);
-  // Writes the steps' counts and the invalid nodes that are left to the log.
+  // Writes the steps' counts, and the invalid nodes and declined edits that are left, to the log.
   void CloseLog();
 
   const Fact& FactOf(const Value& value) const override { return value.fact; }
@@ -43,7 +43,9 @@ class Driver final : public Scope {
 
   // For the rewriter.
   void Requeue(Node& node, bool stale);
-  void InferNew(Node& node);
+  void InferDraft(Node& node);
+  void Adopt(Node& node);
+  void NoteRefusal(std::string_view step, const Node& root, const Refusal& refusal);
   ConstantPool& constants() { return constants_; }
 
  private:
@@ -60,7 +62,7 @@ class Driver final : public Scope {
   Step* StepNamed(std::string_view name);
   const std::vector<Step*>& RulesFor(const OpType& op);
   void BeginStep(Step& step, Node& node);
-  // Whether it made an edit.
+  // Commits what the step proposes. Whether it made an edit.
   bool EndStep(Step& step, Clock::time_point start);
 
   absl::Status Walk(Graph& graph);
@@ -92,6 +94,8 @@ class Driver final : public Scope {
   bool late_ = false;
 
   absl::flat_hash_map<const Node*, Diagnostic> diagnostics_;
+  // For each node, the last refusal of each rule that matched it.
+  absl::flat_hash_map<const Node*, absl::InlinedVector<DeclinedEdit, 1>> refusals_;
   std::vector<const Graph*> entered_;
   uint32_t inferred_epoch_ = 0;  // The facts about dims that every node has seen.
   int64_t edits_before_step_ = 0;

@@ -7,43 +7,19 @@
 namespace onnxfold {
 namespace {
 
-struct IntDefault {
-  std::string_view op;
-  std::string_view attribute;
-  int64_t value;
-};
-
-// Exporters differ in whether they write these. Each is the default in every opset.
-constexpr IntDefault kIntDefaults[] = {
-    {"Gather", "axis", 0},       {"GatherElements", "axis", 0},
-    {"Split", "axis", 0},        {"Flatten", "axis", 1},
-    {"Reshape", "allowzero", 0}, {"Shape", "start", 0},
-    {"Cast", "saturate", 1},     {"Mod", "fmod", 0},
-    {"Gemm", "transA", 0},       {"Gemm", "transB", 0},
-    {"Conv", "group", 1},
-};
-
-bool IsSpelledDefault(const Node& node, const Attribute& attribute) {
-  if (attribute.type != AttributeType::kInt || !node.op->domain.empty()) return false;
-  if (attribute.name == "keepdims") return attribute.i == 1;
-  if (node.Is("Softmax") || node.Is("LogSoftmax") || node.Is("Hardmax")) {
-    constexpr int64_t kLastAxisSince = 13;
-    return attribute.i == (node.op->version >= kLastAxisSince ? -1 : 1);
-  }
-  return attribute.i >= 0 && attribute.i <= 1 &&
-         std::ranges::any_of(kIntDefaults, [&](const IntDefault& entry) {
-           return entry.value == attribute.i && entry.attribute == attribute.name && node.Is(entry.op);
-         });
+// Exporters differ in whether they write an attribute that has its default.
+bool IsSpelledDefault(const Signature* signature, const Attribute& attribute) {
+  return signature != nullptr && IsDefault(*signature, attribute);
 }
 
-bool HasAttributesOf(const Node& node, const Node& other) {
+bool HasAttributesOf(const Node& node, const Node& other, const Signature* signature) {
   return std::ranges::all_of(other.attributes, [&](const Attribute& attribute) {
     const Attribute* own = node.attribute(attribute.name);
-    return own != nullptr ? SameValue(*own, attribute) : IsSpelledDefault(other, attribute);
+    return own != nullptr ? SameValue(*own, attribute) : IsSpelledDefault(signature, attribute);
   });
 }
 
-size_t HashNode(const Node& node, bool commutative) {
+size_t HashNode(const Node& node, bool commutative, const Signature* signature) {
   size_t hash = absl::HashOf(node.op, node.outputs().size());
   if (commutative) {
     hash += absl::HashOf(node.input(0)) + absl::HashOf(node.input(1));
@@ -51,18 +27,18 @@ size_t HashNode(const Node& node, bool commutative) {
     for (const Value* input : node.inputs()) hash = absl::HashOf(hash, input);
   }
   for (const Attribute& attribute : node.attributes) {
-    if (!IsSpelledDefault(node, attribute)) hash += HashValue(attribute);
+    if (!IsSpelledDefault(signature, attribute)) hash += HashValue(attribute);
   }
   return hash;
 }
 
-bool AreTwins(const Node& a, const Node& b, bool commutative) {
+bool AreTwins(const Node& a, const Node& b, bool commutative, const Signature* signature) {
   if (a.op != b.op || a.inputs().size() != b.inputs().size()) return false;
   const bool swapped = commutative && a.input(0) == b.input(1) && a.input(1) == b.input(0);
   const auto same_presence = [](const Value* x, const Value* y) { return (x == nullptr) == (y == nullptr); };
   return (swapped || std::ranges::equal(a.inputs(), b.inputs())) &&
-         std::ranges::equal(a.outputs(), b.outputs(), same_presence) && HasAttributesOf(a, b) &&
-         HasAttributesOf(b, a);
+         std::ranges::equal(a.outputs(), b.outputs(), same_presence) && HasAttributesOf(a, b, signature) &&
+         HasAttributesOf(b, a, signature);
 }
 
 bool HoldTheSame(const Fact& a, const Fact& b) {
@@ -72,11 +48,12 @@ bool HoldTheSame(const Fact& a, const Fact& b) {
 
 }  // namespace
 
-Node* ValueNumbers::Twin(Node& node, bool commutative) {
-  commutative &= node.inputs().size() == 2;
-  const size_t hash = HashNode(node, commutative);
+Node* ValueNumbers::Twin(Node& node, const Signature* signature) {
+  const bool commutative = node.Has(kCommutative) && node.inputs().size() == 2;
+  const size_t hash = HashNode(node, commutative, signature);
   const auto matches = [&](const Node* other) {
-    return other != nullptr && other != &node && !other->is_erased() && AreTwins(node, *other, commutative);
+    return other != nullptr && other != &node && !other->is_erased() &&
+           AreTwins(node, *other, commutative, signature);
   };
   for (const Graph* outer = node.graph()->parent(); outer != nullptr; outer = outer->parent()) {
     const auto found = nodes_.find({outer, hash});

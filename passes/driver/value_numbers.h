@@ -6,6 +6,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "ir/graph.h"
+#include "kernels/op/signature.h"
 
 namespace onnxfold {
 
@@ -13,8 +14,8 @@ namespace onnxfold {
 class ValueNumbers {
  public:
   // Another node with the same op, attributes and inputs, in the node's graph or one around it. The
-  // earlier of the two is remembered, and it may be `node`.
-  Node* Twin(Node& node, bool commutative);
+  // earlier of the two is remembered, and it may be `node`. `signature` has the defaults, or is null.
+  Node* Twin(Node& node, const Signature* signature);
   // The same for a value with the same type, shape and symbolic contents.
   Value* Equal(Value& value);
 

@@ -4,8 +4,8 @@
 #include "ir/text.h"
 #include "passes/driver/declared_facts.h"
 #include "passes/driver/driver.h"
+#include "passes/driver/store_policy.h"
 #include "passes/edit/match.h"
-#include "passes/edit/store_policy.h"
 
 namespace onnxfold {
 namespace {
@@ -25,19 +25,13 @@ bool AllUsedOutputsAreConstant(const Node& node) {
   return std::ranges::all_of(node.outputs(), [](const Value* v) { return !IsUsed(v) || v->fact.constant; });
 }
 
-// ONNX Runtime refuses to load a constant integer divisor of 0, even in a branch that never runs.
-bool IsZeroDivisor(const Value* value) {
-  const auto divides = [](const Use& use) {
-    return use.index == 1 && (use.node->Is("Div") || use.node->Is("Mod"));
-  };
-  if (value == nullptr || !IsInteger(value->fact.dtype) || std::ranges::none_of(value->uses, divides))
-    return false;
-  const std::optional<Ints> numbers = value->fact.IntConstants();
-  return numbers && std::ranges::count(*numbers, 0) > 0;
+bool IsOffered(const Rule& rule, const Node& node, bool late) {
+  // Before it, broadcasting and Dropout mean something else.
+  constexpr int64_t kOldestOpset = 7;
+  if ((rule.late && !late) || (!node.checked && !rule.takes_unchecked)) return false;
+  return !rule.data_only || (!IsShapeArithmetic(node.output()) &&
+                             (node.op->version >= kOldestOpset || !node.op->domain.empty()));
 }
-
-// Each runtime wants a DequantizeLinear for each quantised op, and exporters write them so.
-bool MarksQuantisation(const Node& node) { return node.Is("DequantizeLinear"); }
 
 }  // namespace
 
@@ -86,8 +80,9 @@ absl::Status Driver::Infer(Node& node, bool in_walk) {
     return {result.outcome.code(),
             Cat("node '", NameOf(node), "' (", node.op->name, "): ", result.outcome.message())};
   }
-  node.valid =
-      result.defined && !IsInvalid(result.outcome) && (HasMainOutput(node) || !node.op->domain.empty());
+  node.invalid = IsInvalid(result.outcome);
+  node.valid = result.defined && !node.invalid && (HasMainOutput(node) || !node.op->domain.empty());
+  node.checked = node.valid && result.checked;
   node.fails = result.fails && IsInvalid(result.outcome);
   node.disputed_input = result.disputed_input;
   node.repeatable = !result.random;
@@ -160,10 +155,10 @@ bool Driver::Fold(Node& node) {
     return false;
   }
   if (!IsWorthStoring(node, bytes, settings_.fold)) return false;
-  if (std::ranges::any_of(node.outputs(), IsZeroDivisor)) return false;
   if (node.Is("Identity") && IsNeededAsOutput(node)) return false;
   const Clock::time_point start = Clock::now();
   BeginStep(*fold_, node);
+  rewriter_.edit_.is_fold = true;
   for (Value* output : node.outputs()) {
     if (IsUsed(output) && output->fact.constant)
       rewriter_.Replace(output, rewriter_.Constant(output->fact.constant));
@@ -172,10 +167,8 @@ bool Driver::Fold(Node& node) {
 }
 
 bool Driver::MergeWithTwin(Node& node) {
-  if (!merge_nodes_->enabled || !node.repeatable || node.has_subgraphs() || MarksQuantisation(node))
-    return false;
-  if (node.Is("Identity") || std::ranges::any_of(node.outputs(), IsIrreplaceableOutput)) return false;
-  Node* twin = numbers_.Twin(node, rewriter_.Has(node, kCommutative));
+  if (!merge_nodes_->enabled || !node.repeatable || node.has_subgraphs() || node.Is("Identity")) return false;
+  Node* twin = numbers_.Twin(node, node.attributes.empty() ? nullptr : evaluator_.SignatureOf(*node.op));
   if (twin == nullptr) return false;
   if (twin->graph() == node.graph() && node.IsBefore(*twin)) {
     Requeue(*twin, false);
@@ -212,11 +205,11 @@ void Driver::TryRules(Node& node) {
   if (rules.empty()) return;
   const Clock::time_point start = Clock::now();
   for (Step* step : rules) {
-    if (step->rule->late && !late_) continue;
+    if (!IsOffered(*step->rule, node, late_)) continue;
     BeginStep(*step, node);
-    const bool claimed = step->rule->apply(rewriter_, node);
-    if (EndStep(*step, start) || claimed || !rewriter_.error_.ok()) {
-      if (!node.is_erased() && rewriter_.edits() != edits_before_step_) Requeue(node, false);
+    if (!step->rule->apply(rewriter_, node)) rewriter_.TakeBack();
+    if (EndStep(*step, start) || !rewriter_.error_.ok()) {
+      if (!node.is_erased()) Requeue(node, false);
       return;
     }
   }

@@ -30,14 +30,14 @@ Value* Rewriter::EmitSlice(Value* input, ListOf<int64_t> starts, ListOf<int64_t>
 }
 
 bool Rewriter::CanView(std::span<const Expr> from, std::span<const Expr> to) const {
-  return ProvenEqual(from, to) || PlanView(from, to, {opset(), !settings_.no_reshape_zero}).has_value();
+  return ProvenEqual(from, to) || PlanView(from, to, {opset(), !settings().no_reshape_zero}).has_value();
 }
 
 Value* Rewriter::EmitView(Value* input, std::span<const Expr> dims) {
   if (!input->fact.has_shape()) return nullptr;
   if (ProvenEqual(input->fact.dims, dims)) return input;
   const std::optional<ViewPlan> plan =
-      PlanView(input->fact.dims, dims, {opset(), !settings_.no_reshape_zero});
+      PlanView(input->fact.dims, dims, {opset(), !settings().no_reshape_zero});
   if (!plan) return nullptr;
   const Exprs wanted(dims.begin(), dims.end());
   Value* view = nullptr;
@@ -56,6 +56,19 @@ Value* Rewriter::EmitView(Value* input, std::span<const Expr> dims) {
     view->fact.dims = wanted;
   }
   return view;
+}
+
+Node* Rewriter::EmitSplit(Value* input, int64_t axis, ListOf<int64_t> sizes) {
+  constexpr int64_t kInputSince = 13;
+  const Attribute along = IntAttribute("axis", axis);
+  const int count = static_cast<int>(sizes.size());
+  return opset() >= kInputSince ? EmitNode("Split", {input, IntVector(sizes)}, {along}, count)
+                                : EmitNode("Split", {input}, {along, IntsAttribute("split", sizes)}, count);
+}
+
+bool Rewriter::MayEmit(std::string_view op) const {
+  const OpType& type = *model().Op(graph(), op);
+  return evaluator().SignatureOf(type) != nullptr && !IsAvoided(settings(), type);
 }
 
 }  // namespace onnxfold

@@ -12,13 +12,17 @@ const Attribute* TypedAttribute(const Node& node, std::string_view name, Attribu
   return attribute != nullptr && attribute->type == type ? attribute : nullptr;
 }
 
-bool IsOpenToRules(const Node* node) { return node != nullptr && node->valid && !node->pinned; }
-
 }  // namespace
 
-Node* ProducerOf(const Value* value, std::string_view op) {
+Node* UncheckedProducerOf(const Value* value) {
   Node* producer = value != nullptr ? value->producer : nullptr;
-  return IsOpenToRules(producer) && producer->Is(op) && producer->output() == value ? producer : nullptr;
+  const bool is_open = producer != nullptr && producer->valid && !producer->pinned;
+  return is_open && producer->output() == value ? producer : nullptr;
+}
+
+Node* ProducerOf(const Value* value, std::string_view op) {
+  Node* producer = AnyProducerOf(value);
+  return producer != nullptr && producer->Is(op) ? producer : nullptr;
 }
 
 bool HasOneUse(const Value* value) {
@@ -37,7 +41,7 @@ Node* PrivateProducerOf(const Value* value, std::string_view op) {
 
 Node* SoleUserOf(const Value* value) {
   Node* user = HasOneUse(value) ? value->uses[0].node : nullptr;
-  return IsOpenToRules(user) ? user : nullptr;
+  return user != nullptr && user->checked && !user->pinned ? user : nullptr;
 }
 
 int64_t IntOf(const Node& node, std::string_view attribute, int64_t otherwise) {
@@ -107,6 +111,24 @@ bool IsIrreplaceableOutput(const Value* value) {
   const ValueKind kind = value->fact.kind;
   const int64_t identity_since = kind == ValueKind::kSequence ? 14 : kind == ValueKind::kOptional ? 16 : 0;
   return identity_since > 0 && value->graph->OpsetVersion() < identity_since && IsGraphOutput(*value);
+}
+
+bool IsAnyOf(const Node& node, ListOf<std::string_view> ops) {
+  return std::ranges::any_of(ops, [&](std::string_view op) { return node.Is(op); });
+}
+
+bool IsShapeArithmetic(const Value* value) {
+  return value != nullptr && !std::ranges::all_of(value->fact.elements, HasData);
+}
+
+Node* AnyProducerOf(const Value* value) {
+  Node* producer = UncheckedProducerOf(value);
+  return producer != nullptr && producer->checked ? producer : nullptr;
+}
+
+bool IsView(const Node* node) {
+  return node != nullptr && node->Has(kView) && node->input(0) != nullptr && node->output() != nullptr &&
+         node->input(0)->fact.has_shape() && node->output()->fact.has_shape();
 }
 
 }  // namespace onnxfold

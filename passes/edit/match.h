@@ -1,15 +1,35 @@
-// The questions that rules ask of a graph. None of them hands out a pinned node.
+// The questions that rules ask of a graph. None of them hands out a pinned or an invalid node.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string_view>
+#include <utility>
 
 #include "ir/graph.h"
+#include "passes/edit/list_of.h"
 
 namespace onnxfold {
 
-// The node of ONNX's op `op` whose first output is `value`, or null. It may be in an outer graph.
+// A rule gives up on a value with more uses than this where it would have to look at each.
+inline constexpr size_t kFewUses = 8;
+
+bool IsAnyOf(const Node& node, ListOf<std::string_view> ops);
+// Whether it is a view between known shapes.
+bool IsView(const Node* node);
+// Whether the value is computed from dims and constants alone.
+bool IsShapeArithmetic(const Value* value);
+// The operands of a binary node in both orders.
+inline std::array<std::pair<Value*, Value*>, 2> EitherOrder(const Node& node) {
+  return {{{node.input(0), node.input(1)}, {node.input(1), node.input(0)}}};
+}
+
+// The node whose first output is `value`, if its kernel has checked it, or null. It may be in an outer graph.
+Node* AnyProducerOf(const Value* value);
+// The same without that check, for a rule that takes unchecked nodes.
+Node* UncheckedProducerOf(const Value* value);
+// A checked one of ONNX's op `op`.
 Node* ProducerOf(const Value* value, std::string_view op);
 // The same, if that node would die with its one use: `value` has no other, and lives in the user's graph.
 Node* PrivateProducerOf(const Value* value, std::string_view op);
@@ -25,8 +45,7 @@ std::string_view StringOf(const Node& node, std::string_view attribute, std::str
 // A list from the attribute if the node has it, and else from the input. Empty if it is absent, and
 // no value if it is there but not constant.
 std::optional<Ints> IntsOf(const Node& node, std::string_view attribute, int input = -1);
-// The axis counted from the front, if it is in range. A kernel has checked that only if it knew every
-// operand's type and rank, so rules check it again.
+// The axis counted from the front, if it is in range.
 std::optional<int> AxisIn(int64_t axis, int rank);
 
 // The one number that every element of `value` is, if it is a numeric constant or a splat and a double

@@ -1,6 +1,7 @@
 // Asks a node's kernel again what kept its constant inputs from giving a stored result.
 #include "ir/text.h"
 #include "passes/driver/driver.h"
+#include "passes/driver/store_policy.h"
 #include "passes/explain/reasons.h"
 
 namespace onnxfold {
@@ -12,7 +13,7 @@ std::optional<Reason> WhyNotFolded(Rewriter& rewriter, const Node& node) {
   if (node.output() != nullptr && node.output()->fact.constant) {
     if (IsSkipped(rewriter.settings(), kFoldConstants)) return Reason{"folding is skipped"};
     if (node.Is("Identity")) return std::nullopt;
-    return node.Is("QuantizeLinear") ? quantised : too_large;
+    return node.Has(kQuantizes) || WidensWeight(node) ? quantised : too_large;
   }
   std::vector<const Fact*> inputs;
   for (const Value* input : node.inputs()) inputs.push_back(input != nullptr ? &input->fact : nullptr);

@@ -76,7 +76,7 @@ class Explainer {
       const Reason reason = WhyOperandStays(rewriter_, node, i);
       needed_for_.try_emplace(operand->producer, reason);
       if (is_shape_work) needed_for_.try_emplace(&node, reason);
-      if (!std::exchange(is_listed, true) && i > 0 && !rewriter_.Has(node, kPointwise)) Add(node, reason);
+      if (!std::exchange(is_listed, true) && i > 0 && !node.Has(kPointwise)) Add(node, reason);
     }
   }
 

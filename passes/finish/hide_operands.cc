@@ -9,6 +9,7 @@ absl::Status HideDisputedOperands(Rewriter& rewriter) {
       if (operand == nullptr || !operand->is_constant()) return;
       rewriter.SetPosition(&node);
       rewriter.SetInput(node, node.disputed_input, rewriter.Emit("Identity", {operand}));
+      rewriter.Commit(Numerics::kExact);
     });
   }
   return absl::OkStatus();

@@ -4,7 +4,11 @@
 namespace onnxfold {
 
 void AddFinishingPasses(Pipeline& pipeline) {
-  pipeline.rules.push_back({kWriteValueInfo, "Gives inner values their inferred shapes, in declare-shapes"});
+  pipeline.rules.push_back({kWriteValueInfo,
+                            "Gives inner values their inferred shapes, in declare-shapes",
+                            {},
+                            {},
+                            Numerics::kExact});
   pipeline.passes.push_back(
       {.name = "hide-disputed-operands",
        .summary = "Puts an Identity after a constant that ONNX's inference would misread",

@@ -37,7 +37,8 @@ absl::Status CheckSkips(const Pipeline& pipeline, const Settings& settings) {
     if (pass != pipeline.passes.end() && pass->required) {
       return absl::InvalidArgumentError(Cat("the pass '", name, "' cannot be skipped"));
     }
-    if (pass == pipeline.passes.end() && std::ranges::count(pipeline.rules, name, &Rule::name) == 0) {
+    const auto is_named = [&](const Rule& rule) { return rule.name == name || rule.former_name == name; };
+    if (name.empty() || (pass == pipeline.passes.end() && std::ranges::none_of(pipeline.rules, is_named))) {
       return absl::InvalidArgumentError(
           Cat("there is no pass or rule named '", name, "'; --list-passes shows them"));
     }
@@ -102,10 +103,18 @@ Pipeline Pipeline::Standard() {
   Pipeline pipeline;
   RegisterBuiltinOps(pipeline.ops);
   pipeline.rules = {
-      {kFoldConstants, "Replaces a node whose result is known by a constant"},
-      {kMergeConstants, "Keeps one of each set of equal constants"},
-      {kMergeNodes, "Keeps one of each set of nodes with the same op, attributes and inputs"},
-      {kMergeValues, "Keeps one of each set of values that hold the same expressions in the dims"},
+      {kFoldConstants, "Replaces a node whose result is known by a constant", {}, {}, Numerics::kExact},
+      {kMergeConstants, "Keeps one of each set of equal constants", {}, {}, Numerics::kExact},
+      {kMergeNodes,
+       "Keeps one of each set of nodes with the same op, attributes and inputs",
+       {},
+       {},
+       Numerics::kExact},
+      {kMergeValues,
+       "Keeps one of each set of values that hold the same expressions in the dims",
+       {},
+       {},
+       Numerics::kExact},
   };
   AddSurgeryPasses(pipeline);
   AddInterfacePasses(pipeline);

@@ -10,6 +10,7 @@
 #include "ir/model.h"
 #include "ir/schemas.h"
 #include "kernels/op/registry.h"
+#include "passes/commit/checks.h"
 #include "passes/pipeline/run_log.h"
 #include "passes/pipeline/settings.h"
 
@@ -17,25 +18,44 @@ namespace onnxfold {
 
 class Rewriter;
 
-struct OpName {
-  OpName(const char* op) : name(op) {}  // NOLINT(google-explicit-constructor)
-  OpName(std::string_view op_domain, std::string_view op) : domain(op_domain), name(op) {}
+// The ops that a rule starts from: one by its name, or all that have a trait.
+struct Root {
+  Root(const char* op) : name(op) {}    // NOLINT(google-explicit-constructor)
+  Root(Trait trait) : traits(trait) {}  // NOLINT(google-explicit-constructor)
+  Root(std::string_view op_domain, std::string_view op) : domain(op_domain), name(op) {}
 
   std::string_view domain;
   std::string_view name;
+  uint32_t traits = 0;
 };
 
-// A local rewrite. The driver offers it each live, valid node of a root type that is not pinned and
-// has up-to-date facts, and again when a neighbour changes. It returns whether it made an edit, and
-// makes none before it is sure. All text must outlive the pipeline.
+// It has no default, so a rule that does not say does not compile.
+class DeclaredNumerics {
+ public:
+  DeclaredNumerics(Numerics numerics) : numerics_(numerics) {}  // NOLINT(google-explicit-constructor)
+  operator Numerics() const { return numerics_; }               // NOLINT(google-explicit-constructor)
+
+ private:
+  Numerics numerics_;
+};
+
+// A local rewrite. The driver offers it each live, valid node of a root type that is not pinned and has
+// up-to-date facts, and again when a neighbour changes. It returns whether it has an edit to commit.
+// All text must outlive the pipeline.
 struct Rule {
   std::string_view name;  // For --skip and the report, as in "fuse-conv-batchnorm". Rules may share one.
   std::string_view summary;
-  std::vector<OpName> roots;
+  std::vector<Root> roots;
   std::function<bool(Rewriter&, Node&)> apply;
-  bool rounds = false;  // It may change a float's last bits, so --exact leaves it out.
+  DeclaredNumerics numerics;
   // It waits until the other rules have nothing left to do: for one that would hide their patterns.
   bool late = false;
+  // It also gets nodes that no kernel has checked, for lack of an operand's rank, and trusts none of their
+  // axes.
+  bool takes_unchecked = false;
+  bool data_only = false;        // It leaves shape arithmetic, which is rebuilt as a whole.
+  bool requested = false;        // The user asked for what it makes, so its edits have every waiver.
+  std::string_view former_name;  // Of a rule that it has taken over, which --skip still takes.
 };
 
 enum class Stage : uint8_t {
@@ -62,6 +82,7 @@ struct Pipeline {
   Registry ops;
   std::vector<Rule> rules;   // Tried in this order. One without roots names a step of the driver itself.
   std::vector<Pass> passes;  // Run in this order within each stage.
+  std::vector<EditCheck> checks = StandardChecks();
 };
 
 // Each folder of passes has one of these.

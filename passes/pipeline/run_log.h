@@ -25,9 +25,20 @@ struct Leftover {
   std::vector<std::string> nodes;
 };
 
+class Node;
+
+// An edit that a rule proposed at a node which is still there.
+struct DeclinedEdit {
+  std::string_view rule;
+  std::string_view check;
+  std::string detail;
+  const Node* root = nullptr;
+};
+
 struct RunLog {
   std::vector<StepCount> passes;  // In the pipeline's order.
   std::vector<StepCount> rules;   // Those that fired, with the driver's own steps.
+  std::vector<DeclinedEdit> declined;
   std::vector<Diagnostic> diagnostics;
   std::vector<std::string> warnings;
   std::vector<std::string> assumptions;  // The user's, as they were recorded.

@@ -29,6 +29,9 @@ struct Settings {
   std::vector<std::string> outputs;
   std::vector<std::string> keep;
   std::vector<std::string> keep_ops;
+  std::vector<std::string> avoid_ops;  // No edit adds one: "Gelu", or "DOMAIN::Op".
+
+  bool verify_ir = false;  // After each pass.
 
   // Called now and then. The run is cancelled if it returns false.
   std::function<bool(std::string_view pass, int64_t done, int64_t total)> progress;

@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "passes/rules/support.h"
+#include "passes/edit/match.h"
+#include "passes/edit/numbers.h"
 
 namespace onnxfold {
 namespace {
@@ -91,11 +92,42 @@ std::optional<double> FillOf(const Node& pad) {
 
 Value* EmitPadLike(Rewriter& rewriter, const Node& pad, Value* input, std::span<const int64_t> pads) {
   if (pad.attribute("pads") != nullptr) {
-    return EmitLike(rewriter, pad, {input}, {IntsAttribute("pads", pads)})->output();
+    return rewriter.EmitLike(pad, {input}, {IntsAttribute("pads", pads)});
   }
   std::vector<Value*> inputs = {input, rewriter.IntVector(pads)};
   if (pad.input(2) != nullptr) inputs.push_back(pad.input(2));
-  return EmitLike(rewriter, pad, inputs)->output();
+  return rewriter.EmitLike(pad, inputs);
+}
+
+std::optional<Ints> PermutationOf(const Node& transpose) {
+  if (transpose.input(0) == nullptr) return std::nullopt;
+  const Fact& input = transpose.input(0)->fact;
+  const Attribute* stated = transpose.attribute("perm");
+  if (stated == nullptr && !input.has_shape()) return std::nullopt;
+  Ints axes(input.has_shape() ? input.dims.size() : stated->ints.size());
+  std::iota(axes.rbegin(), axes.rend(), 0);
+  if (stated == nullptr) return axes;
+  if (axes.size() > kMaxRank || !std::ranges::is_permutation(axes, stated->ints)) return std::nullopt;
+  return Ints(stated->ints.begin(), stated->ints.end());
+}
+
+std::optional<Ints> ReducedAxesOf(const Node& reduce) {
+  if (reduce.input(0) == nullptr || !reduce.input(0)->fact.has_shape()) return std::nullopt;
+  const int rank = reduce.input(0)->fact.rank();
+  std::optional<Ints> axes = IntsOf(reduce, "axes", 1);
+  if (!axes) return std::nullopt;
+  if (axes->empty() && IntOf(reduce, "noop_with_empty_axes", 0) == 0) {
+    axes->resize(rank);
+    std::iota(axes->begin(), axes->end(), 0);
+  }
+  for (int64_t& axis : *axes) {
+    const std::optional<int> position = AxisIn(axis, rank);
+    if (!position) return std::nullopt;
+    axis = *position;
+  }
+  std::ranges::sort(*axes);
+  if (std::ranges::adjacent_find(*axes) != axes->end()) return std::nullopt;
+  return axes;
 }
 
 }  // namespace onnxfold

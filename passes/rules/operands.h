@@ -1,4 +1,4 @@
-// The constant operands of Slice and Pad, the same for every opset.
+// The constant operands of Slice, Pad, Transpose and the reductions, the same for every opset.
 #pragma once
 
 #include <cstdint>
@@ -29,5 +29,10 @@ std::optional<Ints> PadsOf(const Node& pad);
 std::optional<double> FillOf(const Node& pad);
 // `pad` once more, on another input and with other amounts.
 Value* EmitPadLike(Rewriter& rewriter, const Node& pad, Value* input, std::span<const int64_t> pads);
+
+// A Transpose's permutation, if it is a valid one.
+std::optional<Ints> PermutationOf(const Node& transpose);
+// A Reduce op's axes, sorted and not negative, with all of them spelled out where it names none.
+std::optional<Ints> ReducedAxesOf(const Node& reduce);
 
 }  // namespace onnxfold

@@ -1,18 +1,9 @@
-#include <utility>
-
 #include "passes/rules/rules.h"
-#include "passes/rules/support.h"
 
 namespace onnxfold {
 
-void AddDataRule(Pipeline& pipeline, Rule rule) {
-  rule.apply = [apply = std::move(rule.apply)](Rewriter& rewriter, Node& node) {
-    return node.op->version >= 7 && !IsShapeArithmetic(node.output()) && apply(rewriter, node);
-  };
-  pipeline.rules.push_back(std::move(rule));
-}
-
 void AddCleanUpRules(Pipeline& pipeline) {
+  const size_t first = pipeline.rules.size();
   AddNeutralRules(pipeline);
   AddCastRules(pipeline);
   AddInverseRules(pipeline);
@@ -36,6 +27,8 @@ void AddCleanUpRules(Pipeline& pipeline) {
   AddSliceRules(pipeline);
   AddReduceRules(pipeline);
   AddGemmRules(pipeline);
+
+  for (Rule& rule : std::span(pipeline.rules).subspan(first)) rule.data_only = true;
 }
 
 }  // namespace onnxfold

@@ -5,10 +5,6 @@
 
 namespace onnxfold {
 
-// Adds `rule`, kept away from shape arithmetic, which is rebuilt as a whole, and from opsets before 7,
-// where broadcasting and Dropout mean something else.
-void AddDataRule(Pipeline& pipeline, Rule rule);
-
 // layout/
 void AddTransposeRules(Pipeline& pipeline);
 void AddRegionRules(Pipeline& pipeline);

@@ -56,11 +56,13 @@ void AddConstantOperandRules(Pipeline& pipeline) {
   pipeline.rules.push_back({"constant-shape-operands",
                             "Gives Expand, Slice and Gather constants that mean the same at every size",
                             {"Expand", "Slice", "Gather"},
-                            UseConstantOperands});
+                            UseConstantOperands,
+                            Numerics::kExact});
   pipeline.rules.push_back({"resize-by-scales",
                             "Gives a Resize whole-number scales in place of computed sizes",
                             {"Resize"},
-                            ResizeByScales});
+                            ResizeByScales,
+                            Numerics::kExact});
 }
 
 }  // namespace onnxfold

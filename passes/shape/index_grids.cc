@@ -59,9 +59,7 @@ bool SliceGatheredGrid(Rewriter& r, Node& node) {
     part = length.is_constant() ? r.EmitSlice(part, {box->start}, {box->start + length.value()}, {*box->axis})
                                 : EmitGridPrefix(r, node, *box->axis, length);
   }
-  Value* view = r.EmitView(part, dims);
-  if (view != nullptr) r.Replace(node.output(), view);
-  return view != nullptr;
+  return r.Replace(node.output(), r.EmitView(part, dims));
 }
 
 // The updates fill the box, and the rest of the data lies before and after it along one axis.
@@ -74,8 +72,7 @@ bool JoinScatteredGrid(Rewriter& r, Node& node) {
   const std::optional<GridBox> box = BoxOfGrid(r, node);
   if (!box || !r.CanView(updates.dims, box->dims)) return false;
   if (!box->axis) {
-    r.Replace(node.output(), r.EmitView(node.input(2), box->dims));
-    return true;
+    return r.Replace(node.output(), r.EmitView(node.input(2), box->dims));
   }
   const int64_t axis = *box->axis;
   const Expr end = box->dims[axis] + box->start;
@@ -88,8 +85,7 @@ bool JoinScatteredGrid(Rewriter& r, Node& node) {
   if (has_before) pieces.push_back(r.EmitSlice(data, {0}, {box->start}, {axis}));
   pieces.push_back(r.EmitView(node.input(2), box->dims));
   if (has_after) pieces.push_back(r.EmitSlice(data, {end.value()}, {kInt64Max}, {axis}));
-  r.Replace(node.output(), r.Emit("Concat", pieces, {IntAttribute("axis", axis)}));
-  return true;
+  return r.Replace(node.output(), r.Emit("Concat", pieces, {IntAttribute("axis", axis)}));
 }
 
 }  // namespace
@@ -98,8 +94,8 @@ void AddIndexGridRules(Pipeline& pipeline) {
   constexpr std::string_view kName = "slice-index-grids";
   constexpr std::string_view kSummary =
       "Turns GatherND and ScatterND on a grid of consecutive positions into slicing";
-  pipeline.rules.push_back({kName, kSummary, {"GatherND"}, SliceGatheredGrid});
-  pipeline.rules.push_back({kName, kSummary, {"ScatterND"}, JoinScatteredGrid});
+  pipeline.rules.push_back({kName, kSummary, {"GatherND"}, SliceGatheredGrid, Numerics::kExact});
+  pipeline.rules.push_back({kName, kSummary, {"ScatterND"}, JoinScatteredGrid, Numerics::kExact});
 }
 
 }  // namespace onnxfold

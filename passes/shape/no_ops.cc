@@ -15,31 +15,29 @@ bool KeepsShape(const Node& node) {
          ProvenEqual(input->fact.dims, output->fact.dims);
 }
 
-bool Bypass(Rewriter& r, Node& node) {
-  r.Replace(node.output(), node.input(0));
-  return true;
-}
-
 bool RemoveIdentity(Rewriter& r, Node& node) {
   Value* output = node.output();
   if (output == nullptr || IsNeededAsOutput(node)) return false;
-  return Bypass(r, node);
+  return r.Replace(node, node.input(0));
 }
 
 // A view, Expand or Tile that keeps the shape has moved nothing.
-bool RemoveIfShapeIsKept(Rewriter& r, Node& node) { return KeepsShape(node) && Bypass(r, node); }
+bool RemoveIfShapeIsKept(Rewriter& r, Node& node) {
+  return KeepsShape(node) && r.Replace(node, node.input(0));
+}
 
 // Going forward, a slice as long as its input is all of it.
 bool RemoveWholeSlice(Rewriter& r, Node& node) {
   if (!KeepsShape(node)) return false;
   const std::optional<Ints> steps = IntsOf(node, "", 4);
-  return steps && std::ranges::all_of(*steps, [](int64_t step) { return step > 0; }) && Bypass(r, node);
+  return steps && std::ranges::all_of(*steps, [](int64_t step) { return step > 0; }) &&
+         r.Replace(node, node.input(0));
 }
 
 bool RemoveZeroPad(Rewriter& r, Node& node) {
   const std::optional<Ints> pads = IntsOf(node, "pads", 1);
   return node.output() != nullptr && pads && !pads->empty() &&
-         std::ranges::count(*pads, 0) == std::ssize(*pads) && Bypass(r, node);
+         std::ranges::count(*pads, 0) == std::ssize(*pads) && r.Replace(node, node.input(0));
 }
 
 // At a scale of 1 these transforms map each position to itself, where every mode reads just that element.
@@ -51,7 +49,7 @@ bool RemoveUnitResize(Rewriter& r, Node& node) {
   // A scale such as 1.01 keeps a short axis's length, and still moves its samples.
   const Value* scales = node.input(node.inputs().size() == 2 ? 1 : 2);
   const bool by_sizes = node.input(3) != nullptr && (scales == nullptr || scales->fact.StaticCount() == 0);
-  return (by_sizes || UniformNumber(scales) == 1.0) && Bypass(r, node);
+  return (by_sizes || UniformNumber(scales) == 1.0) && r.Replace(node, node.input(0));
 }
 
 }  // namespace
@@ -60,17 +58,20 @@ void AddNoOpRules(Pipeline& pipeline) {
   constexpr std::string_view kName = "remove-no-ops";
   constexpr std::string_view kSummary =
       "Removes a view, Expand, Tile, Slice, Pad or Resize that changes nothing at any size";
-  pipeline.rules.insert(pipeline.rules.end(),
-                        {
-                            {"remove-identity", "Removes Identity", {"Identity"}, RemoveIdentity},
-                            {kName,
-                             kSummary,
-                             {"Reshape", "Flatten", "Squeeze", "Unsqueeze", "Expand", "Tile"},
-                             RemoveIfShapeIsKept},
-                            {kName, kSummary, {"Slice"}, RemoveWholeSlice},
-                            {kName, kSummary, {"Pad"}, RemoveZeroPad},
-                            {kName, kSummary, {"Resize"}, RemoveUnitResize},
-                        });
+  pipeline.rules.insert(
+      pipeline.rules.end(),
+      {
+          {.name = "remove-identity",
+           .summary = "Removes Identity",
+           .roots = {"Identity"},
+           .apply = RemoveIdentity,
+           .numerics = Numerics::kExact,
+           .takes_unchecked = true},
+          {kName, kSummary, {kView, "Expand", "Tile"}, RemoveIfShapeIsKept, Numerics::kExact},
+          {kName, kSummary, {"Slice"}, RemoveWholeSlice, Numerics::kExact},
+          {kName, kSummary, {"Pad"}, RemoveZeroPad, Numerics::kExact},
+          {kName, kSummary, {"Resize"}, RemoveUnitResize, Numerics::kExact},
+      });
 }
 
 }  // namespace onnxfold

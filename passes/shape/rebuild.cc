@@ -32,11 +32,10 @@ bool MustStay(const Node& node) {
 }
 
 // One ConstantOfShape makes it, in a type that runtimes have a kernel for.
-bool IsFill(const Fact& fact, int64_t opset) {
-  constexpr int64_t kConstantOfShapeSince = 9;
+bool IsFill(const Fact& fact) {
   constexpr DType kTypes[] = {DType::kFloat, DType::kFloat16, DType::kDouble,
                               DType::kInt32, DType::kInt64,   DType::kBool};
-  return fact.splat && fact.has_shape() && fact.elements.empty() && opset >= kConstantOfShapeSince &&
+  return fact.splat && fact.has_shape() && fact.elements.empty() &&
          std::ranges::count(kTypes, fact.dtype) > 0;
 }
 
@@ -65,7 +64,7 @@ void JoinGroups(Piece* a, Piece* b) {
 class Rebuilder {
  public:
   Rebuilder(Rewriter& rewriter, Graph& graph)
-      : r_(rewriter), graph_(graph), opset_(graph.OpsetVersion()), builder_(plan_, opset_) {}
+      : r_(rewriter), graph_(graph), builder_(plan_, graph.OpsetVersion()) {}
 
   void Run() {
     if (!FindWhatStays()) return;
@@ -111,6 +110,8 @@ class Rebuilder {
 
   // The other nodes matter only through shape operands. False if there are none.
   bool FindWhatStays() {
+    r_.SetPosition(graph_.sink());
+    const bool may_fill = r_.MayEmit("ConstantOfShape");
     bool has_demands = false;
     stays_.insert(graph_.sink());
     for (Node* node = graph_.sink(); node != nullptr; node = node->previous()) {
@@ -119,7 +120,7 @@ class Rebuilder {
       ForEachRead(*node, [&](Node& reader, size_t i) {
         const Fact& fact = reader.input(i)->fact;
         const bool is_demand =
-            (IsShapeVector(fact) || IsFill(fact, opset_)) && !node->pinned && !reader.pinned;
+            (IsShapeVector(fact) || (may_fill && IsFill(fact))) && !node->pinned && !reader.pinned;
         if (!is_demand) stays_.insert(reader.input(i)->producer);
         has_demands |= is_demand;
       });
@@ -138,7 +139,7 @@ class Rebuilder {
     for (const Value* input : node.inputs()) {
       if (const auto found = old_.find(input); found != old_.end()) inputs.push_back(found->second);
     }
-    const bool is_standard = node.op->domain.empty() && !r_.Has(node, kFromPlugin);
+    const bool is_standard = node.op->domain.empty() && !node.Has(kFromPlugin);
     const int price = is_standard ? Plan::kNodePrice : Plan::kForeignNodePrice;
     if (node.outputs().size() != 1) inputs = {plan_.Old(nullptr, std::move(inputs), price)};
     for (Value* output : node.outputs()) {
@@ -194,21 +195,32 @@ class Rebuilder {
       if (piece.kind == Piece::Kind::kOld && !piece.adopted) saving[GroupOf(&piece)] += piece.price;
       if (piece.kind == Piece::Kind::kNew && piece.adopted) saving[GroupOf(&piece)] -= piece.price;
     }
+    // Half of a group would save nothing, so each is one edit.
+    absl::flat_hash_map<const Piece*, size_t> places;
+    std::vector<std::vector<const Demand*>> groups;
     for (const Demand& demand : demands_) {
       if (demand.chosen == demand.old || saving[GroupOf(demand.old)] <= 0) continue;
-      r_.SetPosition(demand.position);
-      Value* operand = Plan::Emit(r_, *demand.chosen);
-      if (demand.drops_allowzero) r_.RemoveAttribute(*demand.use.node, "allowzero");
-      // The output's name goes to its new value, and the old one may stay for other readers.
-      if (demand.use.node == graph_.sink()) demand.old->value->is_new = true;
-      r_.SetInput(*demand.use.node, demand.use.index, operand);
+      const auto [place, is_new] = places.try_emplace(GroupOf(demand.old), groups.size());
+      (is_new ? groups.emplace_back() : groups[place->second]).push_back(&demand);
     }
+    for (const std::vector<const Demand*>& group : groups) CommitGroup(group);
     r_.Sweep();
+  }
+
+  void CommitGroup(std::span<const Demand* const> group) {
+    for (const Demand* demand : group) {
+      r_.SetPosition(demand->position);
+      Value* operand = Plan::Emit(r_, *demand->chosen);
+      if (demand->drops_allowzero) r_.RemoveAttribute(*demand->use.node, "allowzero");
+      r_.SetInput(*demand->use.node, demand->use.index, operand);
+    }
+    if (r_.Commit(Numerics::kExact)) return;
+    // An output's name goes to its new value, and the old one may stay for other readers.
+    for (const Demand* demand : group) demand->old->value->is_new |= demand->use.node == graph_.sink();
   }
 
   Rewriter& r_;
   Graph& graph_;
-  int64_t opset_;
   Plan plan_;
   ShapeBuilder builder_;
   absl::flat_hash_set<const Node*> stays_;

@@ -11,14 +11,6 @@ namespace {
 // Longer chains merge piece by piece.
 constexpr int kLongestViewChain = 8;
 
-// The input of the view op that makes `value`, or null.
-Value* ViewedValue(const Rewriter& r, const Value& value) {
-  const Node* producer = value.producer;
-  const bool is_view = producer != nullptr && producer->valid && !producer->pinned &&
-                       producer->output() == &value && r.Has(*producer, kView);
-  return is_view && producer->input(0)->fact.has_shape() ? producer->input(0) : nullptr;
-}
-
 // An explicit target means the same for any input. A 0 that copies reads the input's dims, and so
 // does a -1 beside a true 0, which ONNX Runtime infers from the nonzero ones.
 bool TargetIgnoresInput(const Node& reshape) {
@@ -37,11 +29,11 @@ bool MergeViews(Rewriter& r, Node& node) {
   size_t private_count = 0;
   for (Value* value = node.input(0); std::ssize(sources) < kLongestViewChain;) {
     is_private &= HasOneUse(value);
-    value = ViewedValue(r, *value);
-    if (value == nullptr) break;
+    const Node* view = AnyProducerOf(value);
+    if (view == nullptr || !view->Has(kView) || !view->input(0)->fact.has_shape()) break;
+    value = view->input(0);
     if (ProvenEqual(value->fact.dims, result->fact.dims)) {
-      r.Replace(result, value);
-      return true;
+      return r.Replace(result, value);
     }
     sources.push_back(value);
     private_count += is_private ? 1 : 0;
@@ -50,8 +42,7 @@ bool MergeViews(Rewriter& r, Node& node) {
   for (size_t i = sources.size(); i-- > 0;) {
     if (i >= private_count && !result->fact.elements.empty()) continue;
     if (Value* view = r.EmitView(sources[i], result->fact.dims)) {
-      r.Replace(result, view);
-      return true;
+      return r.Replace(result, view);
     }
   }
   if (sources.empty() || !node.Is("Reshape") || !TargetIgnoresInput(node)) return false;
@@ -73,23 +64,22 @@ bool ConstantViewOperand(Rewriter& r, Node& node) {
     r.SetInput(node, 1, r.IntVector(plan->operand));
     return true;
   }
-  Value* view = r.EmitView(node.input(0), result->fact.dims);
-  if (view != nullptr) r.Replace(result, view);
-  return view != nullptr;
+  return r.Replace(result, r.EmitView(node.input(0), result->fact.dims));
 }
 
 }  // namespace
 
 void AddViewRules(Pipeline& pipeline) {
-  std::vector<OpName> views;
-  for (const std::string_view op : {"Reshape", "Flatten", "Squeeze", "Unsqueeze"}) views.emplace_back("", op);
   pipeline.rules.push_back({"merge-views",
                             "Makes one op, or none, of a chain of Reshape, Flatten, Squeeze and Unsqueeze",
-                            std::move(views), MergeViews});
+                            {kView},
+                            MergeViews,
+                            Numerics::kExact});
   pipeline.rules.push_back({"constant-reshape-target",
                             "Gives a Reshape a constant target, with 0 and -1 for dynamic dims",
                             {"Reshape"},
-                            ConstantViewOperand});
+                            ConstantViewOperand,
+                            Numerics::kExact});
 }
 
 }  // namespace onnxfold

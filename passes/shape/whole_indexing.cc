@@ -8,16 +8,11 @@
 namespace onnxfold {
 namespace {
 
-bool TakeUpdates(Rewriter& r, Node& scatter) {
-  r.Replace(scatter.output(), scatter.input(2));
-  return true;
-}
+bool TakeUpdates(Rewriter& r, Node& scatter) { return r.Replace(scatter.output(), scatter.input(2)); }
 
 bool ReplaceByView(Rewriter& r, Node& gather) {
   const Fact& result = gather.output()->fact;
-  Value* view = result.has_shape() ? r.EmitView(gather.input(0), result.dims) : nullptr;
-  if (view != nullptr) r.Replace(gather.output(), view);
-  return view != nullptr;
+  return r.Replace(gather.output(), result.has_shape() ? r.EmitView(gather.input(0), result.dims) : nullptr);
 }
 
 // Whether it has the shape of one coordinate of a grid of indices.
@@ -44,13 +39,23 @@ bool CountsAlong(const Fact& indices, int axis, ExprPool& pool) {
   return true;
 }
 
+// Whether constant indices of any shape are 0 to `length` - 1 in row-major order, counted from either end.
+bool CountsUpTo(const Fact& indices, Expr length) {
+  const std::optional<Ints> values = indices.StaticCount() == length ? indices.IntConstants() : std::nullopt;
+  int64_t next = 0;
+  return values && std::ranges::all_of(*values, [&](int64_t value) {
+           const int64_t wanted = next++;
+           return value == wanted || value == wanted - std::ssize(*values);
+         });
+}
+
 bool RemoveWholeGather(Rewriter& r, Node& node) {
   const Fact& data = node.input(0)->fact;
   const Fact& indices = node.input(1)->fact;
-  if (node.output() == nullptr || !data.has_shape() || data.constant) return false;
   const std::optional<int> axis = AxisIn(IntOf(node, "axis", 0), data.rank());
-  if (!axis) return false;
+  if (!axis || data.constant) return false;
   const Expr length = data.dims[*axis];
+  if (!IsShapeArithmetic(node.output()) && CountsUpTo(indices, length)) return ReplaceByView(r, node);
   for (int along = 0; along < indices.rank(); ++along) {
     if (!ProvenEqual(indices.dims[along], length) ||
         std::ranges::count(indices.dims, Expr(1)) < indices.rank() - 1 ||
@@ -132,12 +137,18 @@ bool RemoveWholeScatter(Rewriter& r, Node& node) {
 void AddWholeIndexingRules(Pipeline& pipeline) {
   constexpr std::string_view kName = "remove-whole-gather";
   constexpr std::string_view kSummary = "Replaces a gather that reads every element in order by a view";
-  pipeline.rules.push_back({kName, kSummary, {"Gather"}, RemoveWholeGather});
-  pipeline.rules.push_back({kName, kSummary, {"GatherND"}, RemoveWholeGatherND});
+  pipeline.rules.push_back({.name = kName,
+                            .summary = kSummary,
+                            .roots = {"Gather"},
+                            .apply = RemoveWholeGather,
+                            .numerics = Numerics::kExact,
+                            .former_name = "remove-full-gather"});
+  pipeline.rules.push_back({kName, kSummary, {"GatherND"}, RemoveWholeGatherND, Numerics::kExact});
   pipeline.rules.push_back({"remove-whole-scatter",
                             "Replaces a scatter that overwrites every element by its updates",
                             {"ScatterND", "ScatterElements"},
-                            RemoveWholeScatter});
+                            RemoveWholeScatter,
+                            Numerics::kExact});
 }
 
 }  // namespace onnxfold

@@ -1,4 +1,5 @@
-// The host's functions for rules and passes. An edit that would break the model ends the run.
+// The host's functions for rules and passes. They edit through the commit, as built-in rules do. An
+// edit that would break the model ends the run, and one that is against a policy is declined.
 #include <algorithm>
 
 #include "plugin/abi/plugin_call.h"
@@ -110,17 +111,10 @@ Outcome CheckNewNode(const PluginCall& call, const Node& node, const Node& posit
   if (IsInvalid(inference.outcome) || IsFatal(inference.outcome)) {
     return InvalidEdit("the new ", node.op->name, " node is invalid: ", inference.outcome.message());
   }
-  // A kernel takes its op's forms in all opsets, and ONNX's schema knows which one this graph has.
-  const bool is_standard = node.op->domain.empty() && node.op->function == nullptr &&
-                           node.op != position.op && !call.plugins.Defines(*node.op);
-  const auto is_typed = [](const Fact* fact) { return fact == nullptr || fact->dtype != DType::kUndefined; };
-  Schemas* schemas = call.plugins.schemas();
-  if (!is_standard || schemas == nullptr || !std::ranges::all_of(facts, is_typed) ||
-      schemas->Infer({node, node.attributes, facts})) {
-    return Done();
-  }
-  return InvalidEdit("opset ", node.op->version, " has no ", node.op->name,
-                     " with those inputs and attributes");
+  // A kernel takes its op's forms in all opsets, and the signature knows which one this graph has.
+  const Objection fault =
+      node.op != position.op ? OpsetFault(call.rewriter->evaluator(), node) : std::nullopt;
+  return fault ? InvalidEdit(*fault) : Done();
 }
 
 absl::StatusOr<const OnnxfoldNode*> HostEmit(PluginCall& call, const OnnxfoldNode* before, const char* domain,
@@ -167,14 +161,6 @@ absl::StatusOr<const OnnxfoldValue*> HostConstant(PluginCall& call, const Onnxfo
   return call.Expose(call.rewriter->Constant(Tensor::Copy(type, shape, elements)));
 }
 
-bool ProvenDifferent(const Fact& a, const Fact& b) {
-  if (a.kind == ValueKind::kUnknown || b.kind == ValueKind::kUnknown) return false;
-  if (a.kind != b.kind) return true;
-  if (a.dtype != b.dtype && a.dtype != DType::kUndefined && b.dtype != DType::kUndefined) return true;
-  const auto may_be_equal = [](Expr x, Expr y) { return !ProvenUnequal(x, y); };
-  return a.has_shape() && b.has_shape() && !std::ranges::equal(a.dims, b.dims, may_be_equal);
-}
-
 Outcome HostReplace(PluginCall& call, const OnnxfoldValue* old_value, const OnnxfoldValue* new_value) {
   ASSIGN_OR_RETURN(const ValueHandle* old_handle, call.Find(old_value));
   ASSIGN_OR_RETURN(const ValueHandle* new_handle, call.Find(new_value));
@@ -184,18 +170,11 @@ Outcome HostReplace(PluginCall& call, const OnnxfoldValue* old_value, const Onnx
   if (old.producer == nullptr || old.producer->pinned) {
     return InvalidEdit("'", old.name, "' is not the result of a node that may change");
   }
-  if (ProvenDifferent(old.fact, fresh.fact)) {
-    return InvalidEdit("it replaces '", old.name, "', which is ", old.fact, ", with ", fresh.fact);
-  }
-  // This also rules out a cycle.
-  if (!std::ranges::all_of(old.uses, [&](const Use& use) { return IsVisibleAt(fresh, *use.node); })) {
-    return InvalidEdit("what replaces '", old.name, "' is not computed before each of its uses");
-  }
-  if (old.uses.empty()) return Done();
   call.rewriter->SetPosition(old.producer);
   call.rewriter->Replace(&old, &fresh);
-  call.replaced = true;
-  return Done();
+  const std::optional<Refusal> refusal = call.rewriter->Commit(call.numerics);
+  const bool is_invalid = refusal && (refusal->check == kOrderCheck || refusal->check == kShapeCheck);
+  return is_invalid ? InvalidEdit(refusal->detail) : Done();
 }
 
 }  // namespace

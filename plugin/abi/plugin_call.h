@@ -78,7 +78,7 @@ class PluginCall : public OnnxfoldCall {
 
   Rewriter* rewriter = nullptr;
   std::optional<std::vector<Node*>> all_nodes;
-  bool replaced = false;
+  Numerics numerics = Numerics::kExact;
 
  private:
   const OnnxfoldValue* NewValueHandle(const Fact& fact, Value* value);

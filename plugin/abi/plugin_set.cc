@@ -10,8 +10,6 @@ namespace onnxfold {
 namespace {
 
 constexpr const char* kEntryPoint = "onnxfold_plugin";
-// It takes any op that is a view as the end of a chain.
-constexpr std::string_view kViewRule = "merge-views";
 
 // A longer struct comes from a newer header, whose additions this host does without.
 template <typename Definition>
@@ -125,10 +123,6 @@ absl::Status PluginSet::AddOp(const OnnxfoldOp& op) {
   if (!pipeline_.ops.Add(name, kernel, spec)) {
     return PluginError("the op '", name, "' of the domain '", spec.domain, "' is already registered");
   }
-  ops_.push_back(&pipeline_.ops.all().back());
-  for (Rule& rule : pipeline_.rules) {
-    if (rule.name == kViewRule && ops_.back()->Has(kView)) rule.roots.emplace_back(spec.domain, name);
-  }
   return Done();
 }
 
@@ -143,7 +137,7 @@ absl::Status PluginSet::CheckStepName(std::string_view name, size_t rules_to_che
 
 absl::Status PluginSet::AddRule(const OnnxfoldRule& rule) {
   const std::string_view name = texts_.Save(FromAbi(rule.name));
-  const OpName root(texts_.Save(CanonicalDomain(rule.root_domain)), texts_.Save(FromAbi(rule.root_op)));
+  const Root root(texts_.Save(CanonicalDomain(rule.root_domain)), texts_.Save(FromAbi(rule.root_op)));
   RETURN_IF_ERROR(CheckStepName(name, rules_of_others_));
   if (root.name.empty() || rule.apply == nullptr) {
     return PluginError("the rule '", name, "' lacks its root op or its callback");
@@ -153,10 +147,12 @@ absl::Status PluginSet::AddRule(const OnnxfoldRule& rule) {
       return PluginError("the rule '", name, "' is already registered for ", root.name);
     }
   }
-  const auto apply = [this, callback = rule.apply, data = rule.data, who = Label("rule", name)](
+  const Numerics numerics = (rule.flags & ONNXFOLD_ROUNDS) != 0 ? Numerics::kRounds : Numerics::kExact;
+  const auto apply = [this, numerics, callback = rule.apply, data = rule.data, who = Label("rule", name)](
                          Rewriter& rewriter, Node& node) {
     PluginCall call(*this, PluginCall::Role::kEdit);
     call.rewriter = &rewriter;
+    call.numerics = numerics;
     const OnnxfoldNode* view = call.Expose(&node);
     if (view == nullptr) return false;
     const Outcome outcome = call.Invoke(callback, view, data, who);
@@ -165,14 +161,16 @@ absl::Status PluginSet::AddRule(const OnnxfoldRule& rule) {
           node.name.empty() && node.output() != nullptr ? node.output()->name : node.name;
       rewriter.Fail({outcome.code(), Cat(node.op->name, " node '", label, "': ", outcome.message())});
     }
-    return call.replaced;
+    // Each replacement has been committed by itself.
+    return false;
   };
   pipeline_.rules.push_back({.name = name,
                              .summary = texts_.Save(FromAbi(rule.summary)),
                              .roots = {root},
                              .apply = apply,
-                             .rounds = (rule.flags & ONNXFOLD_ROUNDS) != 0,
-                             .late = (rule.flags & ONNXFOLD_LATE) != 0});
+                             .numerics = numerics,
+                             .late = (rule.flags & ONNXFOLD_LATE) != 0,
+                             .takes_unchecked = true});
   return Done();
 }
 
@@ -196,9 +194,5 @@ absl::Status PluginSet::AddPass(const OnnxfoldPass& pass) {
 }
 
 bool PluginSet::HasFlag(std::string_view name) const { return std::ranges::count(flags_, name) > 0; }
-
-bool PluginSet::Defines(const OpType& op) const {
-  return std::ranges::count(ops_, pipeline_.ops.Find(op)) > 0;
-}
 
 }  // namespace onnxfold

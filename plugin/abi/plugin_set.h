@@ -25,17 +25,13 @@ class PluginSet {
   absl::StatusOr<const OnnxfoldPlugin*> Load(const std::filesystem::path& path);
   static absl::Status Check(const OnnxfoldPlugin* plugin);
   absl::Status Install(const OnnxfoldPlugin& plugin);
-  // With these, new nodes of ONNX's own domain are checked against their opset.
-  void set_schemas(Schemas* schemas) { schemas_ = schemas; }
 
   // For the host's functions.
   absl::Status AddOp(const OnnxfoldOp& op);
   absl::Status AddRule(const OnnxfoldRule& rule);
   absl::Status AddPass(const OnnxfoldPass& pass);
   bool HasFlag(std::string_view name) const;
-  bool Defines(const OpType& op) const;
   bool IsNewWarning(std::string_view warning) { return warnings_.emplace(warning).second; }
-  Schemas* schemas() const { return schemas_; }
 
  private:
   struct CloseLibrary {
@@ -47,12 +43,10 @@ class PluginSet {
 
   Pipeline& pipeline_;
   std::vector<std::string_view> flags_;
-  Schemas* schemas_ = nullptr;
   Arena texts_;
   std::vector<std::unique_ptr<void, CloseLibrary>> libraries_;
   std::vector<std::string_view> names_;  // The last is being set up.
   size_t rules_of_others_ = 0;
-  std::vector<const OpDef*> ops_;
   absl::flat_hash_set<std::string> warnings_;
 };
 

@@ -44,7 +44,8 @@ Result<std::vector<StepInfo>> ListSteps(const Options& options) {
     }
     for (const Rule& rule : (*setup)->pipeline.rules) {
       if (std::ranges::count(steps, rule.name, &StepInfo::name) > 0) continue;
-      steps.push_back({StepInfo::Kind::kRule, Cat(rule.name), Cat(rule.summary), false, rule.rounds});
+      steps.push_back({StepInfo::Kind::kRule, Cat(rule.name), Cat(rule.summary), false,
+                       rule.numerics != Numerics::kExact});
     }
     for (const std::string& name : (*setup)->plugin_names) {
       steps.push_back({StepInfo::Kind::kPlugin, name, "All of this plugin's ops, rules and passes"});

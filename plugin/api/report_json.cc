@@ -62,6 +62,14 @@ void Fill(const Report::Step& from, json::Step& to) {
   to.set_seconds(from.seconds);
 }
 
+void Fill(const Report::Declined& from, json::Declined& to) {
+  to.set_rule(AsUtf8(from.rule));
+  to.set_check(from.check);
+  to.set_count(static_cast<int32_t>(from.count));
+  to.set_node(AsUtf8(from.node));
+  to.set_detail(AsUtf8(from.detail));
+}
+
 void Fill(const Report::Diagnostic::Field& from, json::Diagnostic::Field& to) {
   to.set_label(AsUtf8(from.label));
   to.set_text(AsUtf8(from.text));
@@ -137,6 +145,7 @@ void Fill(const Report& from, json::Report& to) {
   FillEach(from.ops, to.mutable_ops());
   FillEach(from.passes, to.mutable_passes());
   FillEach(from.rules, to.mutable_rules());
+  FillEach(from.declined, to.mutable_declined());
   FillEach(from.assumptions, to.mutable_assumptions());
   FillEach(from.diagnostics, to.mutable_diagnostics());
   FillEach(from.warnings, to.mutable_warnings());

@@ -1,6 +1,7 @@
 #include "plugin/api/setup.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <thread>
 
 #include "ir/status_macros.h"
@@ -40,6 +41,7 @@ Settings SettingsFor(const Options& options) {
   settings.keep = options.keep;
   settings.keep_ops = options.keep_ops;
   settings.progress = options.progress;
+  settings.verify_ir = std::getenv("ONNXFOLD_VERIFY_IR") != nullptr;
   return settings;
 }
 

@@ -5,6 +5,7 @@
 #include "ir/status_macros.h"
 #include "ir/text.h"
 #include "onnxfold/onnxfold.h"
+#include "passes/edit/match.h"
 #include "plugin/api/boundary.h"
 #include "plugin/api/census.h"
 #include "plugin/api/memory.h"
@@ -61,9 +62,20 @@ InferredType Describe(const Fact& known) {
   return type;
 }
 
+void CountDeclined(const DeclinedEdit& edit, std::vector<Report::Declined>& counts) {
+  auto entry = std::ranges::find_if(counts, [&](const Report::Declined& known) {
+    return known.rule == edit.rule && known.check == edit.check;
+  });
+  if (entry == counts.end()) {
+    entry = counts.insert(entry, {Cat(edit.rule), Cat(edit.check), 0, Cat(NameOf(*edit.root)), edit.detail});
+  }
+  ++entry->count;
+}
+
 void CopyLog(const RunLog& log, bool trace, Report& report) {
   for (const StepCount& pass : log.passes) report.passes.push_back({pass.name, pass.count, pass.seconds});
   for (const StepCount& rule : log.rules) report.rules.push_back({rule.name, rule.count, rule.seconds});
+  for (const DeclinedEdit& edit : log.declined) CountDeclined(edit, report.declined);
   for (const Diagnostic& from : log.diagnostics) {
     Report::Diagnostic to{from.node, from.op, from.check, from.rule, {}, ToString(from)};
     for (const auto& [label, text] : from.operands) to.operands.push_back({label, text});
@@ -147,7 +159,6 @@ class Simplified::State {
     const std::optional<MemoryPlan> plan = options.memory ? std::optional(MemoryPlan(*model)) : std::nullopt;
 
     schemas = MakeSchemas(*model);
-    setup->plugins.set_schemas(schemas.get());
     ASSIGN_OR_RETURN(const RunLog log, setup->pipeline.Run(*model, setup->settings, schemas.get()));
     if (options.strict && !log.diagnostics.empty()) return StrictFailure(log.diagnostics);
     CopyLog(log, options.trace, report);

@@ -15,6 +15,8 @@ namespace fs = std::filesystem;
 
 // Shape inference does not read external data, so small tensors stay in the model, as in ONNX's writer.
 constexpr int64_t kSmallestExternalBytes = 1024;
+// So does a longer vector of integers, which may be a Split's sizes, here or in a function that gets it.
+constexpr int64_t kLargestInlineVectorBytes = 16 << 20;
 // Runtimes can map a tensor that starts on a page. For a small one, that is not worth the padding.
 constexpr int64_t kPageBytes = 4096;
 constexpr int64_t kSmallestPagedBytes = 256 << 10;
@@ -64,7 +66,9 @@ DataLayout::DataLayout(const Model& model, const fs::path& output, bool reuse) {
 
 std::optional<ExternalPlace> DataLayout::Place(const Tensor& tensor, const std::string& location) {
   const int64_t size = tensor.file_bytes();
-  if (size < kSmallestExternalBytes) return std::nullopt;
+  const bool is_operand =
+      tensor.dims().size() <= 1 && (tensor.dtype() == DType::kInt64 || tensor.dtype() == DType::kInt32);
+  if (size < (is_operand ? kLargestInlineVectorBytes : kSmallestExternalBytes)) return std::nullopt;
   const int64_t alignment = size >= kSmallestPagedBytes ? kPageBytes : kElementAlignment;
   const int64_t offset = (data_.size() + alignment - 1) / alignment * alignment;
   if (const FileRange* range = tensor.range()) {

@@ -24,14 +24,15 @@ bool MessageWriter::WriteVarintsIfShorter(const Tensor& tensor) {
   return true;
 }
 
-void MessageWriter::WriteTensorData(const Tensor& tensor, const StoredTensor* origin) {
+void MessageWriter::WriteTensorData(const Tensor& tensor, const StoredTensor* origin, bool stays_inline) {
   namespace f = fields::tensor;
   if (tensor.dtype() == DType::kString) {
     const Bytes strings = tensor.Read();
     for (const std::string_view text : strings.As<std::string_view>()) out_.String(f::kStringData, text);
     return;
   }
-  if (const std::optional<ExternalPlace> place = placement_ ? placement_(tensor) : std::nullopt) {
+  if (const std::optional<ExternalPlace> place =
+          placement_ && !stays_inline ? placement_(tensor) : std::nullopt) {
     out_.Nest(f::kExternalData, [&] { WriteEntry("location", place->location); });
     out_.Nest(f::kExternalData, [&] { WriteEntry("offset", Cat(place->offset)); });
     out_.Nest(f::kExternalData, [&] { WriteEntry("length", Cat(tensor.file_bytes())); });
@@ -45,11 +46,12 @@ void MessageWriter::WriteTensorData(const Tensor& tensor, const StoredTensor* or
   if (!had_varints || !WriteVarintsIfShorter(tensor)) out_.Data(f::kRawData, tensor);
 }
 
-void MessageWriter::WriteTensor(std::string_view name, const Tensor& tensor, const StoredTensor* origin) {
+void MessageWriter::WriteTensor(std::string_view name, const Tensor& tensor, const StoredTensor* origin,
+                                bool stays_inline) {
   for (const int64_t dim : tensor.dims()) out_.Int(fields::tensor::kDims, dim);
   out_.Int(fields::tensor::kType, static_cast<int64_t>(tensor.dtype()));
   out_.StringIfAny(fields::tensor::kName, name);
-  WriteTensorData(tensor, origin);
+  WriteTensorData(tensor, origin, stays_inline);
   if (origin != nullptr) out_.Raw(origin->extra);
 }
 

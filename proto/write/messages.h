@@ -26,7 +26,8 @@ class MessageWriter {
   MessageWriter(Encoder& out, Placement placement) : out_(out), placement_(std::move(placement)) {}
 
   // `origin` is the message that the tensor came from, or null.
-  void WriteTensor(std::string_view name, const Tensor& tensor, const StoredTensor* origin);
+  void WriteTensor(std::string_view name, const Tensor& tensor, const StoredTensor* origin,
+                   bool stays_inline = false);
   // One whose element type is newer than those known here.
   void WriteOpaqueTensor(std::string_view name, const StoredTensor& stored);
   void WriteSparseTensor(std::string_view name, const SparseTensor& sparse);
@@ -37,7 +38,7 @@ class MessageWriter {
   void WriteAttribute(const Attribute& attribute, absl::FunctionRef<void(const Graph&)> write_graph);
 
  private:
-  void WriteTensorData(const Tensor& tensor, const StoredTensor* origin);
+  void WriteTensorData(const Tensor& tensor, const StoredTensor* origin, bool stays_inline);
   bool WriteVarintsIfShorter(const Tensor& tensor);
   void WriteTensorType(const DeclaredType& type);
 

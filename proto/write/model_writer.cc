@@ -4,6 +4,7 @@
 
 #include "proto/fields.h"
 #include "proto/write/names.h"
+#include "proto/write/node_notes.h"
 
 namespace onnxfold {
 namespace {
@@ -20,6 +21,14 @@ void WriteOpsets(Encoder& out, uint32_t number, const std::vector<Opset>& opsets
       out.Raw(opset.extra);
     });
   }
+}
+
+// The one operand of any rank that ONNX's shape inference reads.
+bool IsOldOneHotIndex(const Value& value) {
+  constexpr int64_t kUnreadSince = 11;
+  return std::ranges::any_of(value.uses, [](const Use& use) {
+    return use.index == 0 && use.node->Is("OneHot") && use.node->op->version < kUnreadSince;
+  });
 }
 
 // Writes a main graph or a function, with its subgraphs.
@@ -63,7 +72,7 @@ void GraphWriter::WriteConstantNode(const Value& value) {
   out_.Nest(fields::node::kAttribute, [&] {
     out_.String(fields::attribute::kName, "value");
     out_.Nest(fields::attribute::kTensor,
-              [&] { messages_.WriteTensor({}, value.fact.constant, value.stored); });
+              [&] { messages_.WriteTensor({}, value.fact.constant, value.stored, IsOldOneHotIndex(value)); });
     out_.Int(fields::attribute::kType, static_cast<int64_t>(AttributeType::kTensor));
   });
 }
@@ -84,7 +93,7 @@ void GraphWriter::WriteNode(const Node& node, std::string_view name) {
   WriteAttributes(f::kAttribute, node.attributes);
   out_.StringIfAny(f::kDomain, node.op->function != nullptr ? node.op->function->domain : node.op->domain);
   out_.StringIfAny(f::kOverload, node.op->overload);
-  out_.Raw(node.extra);
+  WriteNodeNotes(node, names_, out_);
 }
 
 void GraphWriter::WriteNodes(uint32_t number, const Graph& graph) {
@@ -102,7 +111,7 @@ void GraphWriter::WriteInitializers(const Graph& graph) {
     if (value->role == ValueRole::kSparse || NeedsConstantNode(*value, graph)) continue;
     const Tensor& tensor = value->is_constant() ? value->fact.constant : value->stored->tensor;
     out_.Nest(fields::graph::kInitializer,
-              [&] { messages_.WriteTensor(names_[value], tensor, value->stored); });
+              [&] { messages_.WriteTensor(names_[value], tensor, value->stored, IsOldOneHotIndex(*value)); });
   }
   for (const auto* values : {&graph.inputs, &graph.initializers}) {
     for (const Value* value : *values) {

@@ -105,7 +105,7 @@ Outcome ConstantOfShape(OpContext& c) {
 
 void RegisterConstants(Registry& registry) {
   registry.Add("Constant", Constant, {.required_inputs = 0, .traits = kAnyElement});
-  registry.Add("ConstantOfShape", ConstantOfShape, {.traits = kCopies, .since = 9});
+  registry.Add("ConstantOfShape", ConstantOfShape, {.traits = kSymbolic | kAnyElement, .since = 9});
 }
 
 }  // namespace onnxfold::movement

@@ -124,7 +124,7 @@ Outcome OneHot(OpContext& c) {
 void RegisterPatterns(Registry& registry) {
   registry.Add("Trilu", Trilu, {.traits = kCopies | kKeepsType, .since = 14});
   registry.Add("EyeLike", EyeLike, {.traits = kSymbolic, .since = 9});
-  registry.Add("OneHot", OneHot, {.required_inputs = 3, .traits = kAnyElement, .since = 9});
+  registry.Add("OneHot", OneHot, {.required_inputs = 3, .traits = kAnyElement | kStep, .since = 9});
 }
 
 }  // namespace onnxfold::movement

@@ -104,7 +104,7 @@ Outcome Range(OpContext& c) {
 }  // namespace
 
 void RegisterRange(Registry& registry) {
-  registry.Add("Range", Range, {.required_inputs = 3, .traits = kSymbolic | kKeepsType, .since = 11});
+  registry.Add("Range", Range, {.required_inputs = 3, .traits = kSymbolic | kKeepsType | kStep, .since = 11});
 }
 
 }  // namespace onnxfold::movement

@@ -83,8 +83,9 @@ Outcome Compress(OpContext& c) {
 }  // namespace
 
 void RegisterSelections(Registry& registry) {
-  registry.Add("NonZero", NonZero, {.traits = kSymbolic, .since = 9});
-  registry.Add("Compress", Compress, {.required_inputs = 2, .traits = kAnyElement | kKeepsType, .since = 9});
+  registry.Add("NonZero", NonZero, {.traits = kSymbolic | kStep, .since = 9});
+  registry.Add("Compress", Compress,
+               {.required_inputs = 2, .traits = kAnyElement | kKeepsType | kMovesData, .since = 9});
 }
 
 }  // namespace onnxfold::movement

@@ -163,8 +163,8 @@ Outcome Unique(OpContext& c) {
 }  // namespace
 
 void RegisterSorts(Registry& registry) {
-  registry.Add("TopK", TopK);
-  registry.Add("Unique", Unique, {.traits = kAnyElement, .since = 11});
+  registry.Add("TopK", TopK, {.traits = kSelects});
+  registry.Add("Unique", Unique, {.traits = kAnyElement | kStep, .since = 11});
 }
 
 }  // namespace onnxfold::movement

@@ -169,7 +169,7 @@ Outcome CenterCropPad(OpContext& c) {
 }  // namespace
 
 void RegisterPads(Registry& registry) {
-  registry.Add("Pad", Pad, {.traits = kCopies | kKeepsType});
+  registry.Add("Pad", Pad, {.traits = kCopies | kKeepsType | kOneOperand});
   registry.Add("CenterCropPad", CenterCropPad,
                {.required_inputs = 2, .traits = kCopies | kKeepsType, .since = 18});
 }

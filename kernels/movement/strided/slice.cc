@@ -138,6 +138,8 @@ Outcome Slice(OpContext& c) { return Slicer(c).Run(); }
 
 }  // namespace
 
-void RegisterSlice(Registry& registry) { registry.Add("Slice", Slice, {.traits = kCopies | kKeepsType}); }
+void RegisterSlice(Registry& registry) {
+  registry.Add("Slice", Slice, {.traits = kCopies | kKeepsType | kOneOperand});
+}
 
 }  // namespace onnxfold::movement

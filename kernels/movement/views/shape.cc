@@ -38,8 +38,8 @@ Outcome Size(OpContext& c) {
 }  // namespace
 
 void RegisterShapeOps(Registry& registry) {
-  registry.Add("Shape", Shape, {.traits = kCopies | kAnyInput});
-  registry.Add("Size", Size, {.traits = kCopies | kAnyInput});
+  registry.Add("Shape", Shape, {.traits = kSymbolic | kAnyElement | kAnyInput});
+  registry.Add("Size", Size, {.traits = kSymbolic | kAnyElement | kAnyInput});
 }
 
 }  // namespace onnxfold::movement

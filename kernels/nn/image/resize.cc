@@ -186,8 +186,8 @@ Outcome Resize(OpContext& c) { return ResizePlan(c).Run(); }
 }  // namespace
 
 void RegisterResize(Registry& registry) {
-  registry.Add("Resize", Resize, {1, kKeepsType, "", 10});
-  registry.Add("Upsample", Resize, {1, kKeepsType, "", 7});
+  registry.Add("Resize", Resize, {1, kKeepsType | kStepsInSettings, "", 10});
+  registry.Add("Upsample", Resize, {1, kKeepsType | kStepsInSettings, "", 7});
 }
 
 }  // namespace onnxfold::nn

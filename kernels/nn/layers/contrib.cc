@@ -137,6 +137,16 @@ Outcome QLinearBinary(OpContext& c) {
   return Done();
 }
 
+Outcome Dequantized(OpContext& c) {
+  c.SetShape(0, c.in(1).dtype, c.in(0).dims);
+  return Done();
+}
+
+Outcome Quantized(OpContext& c) {
+  c.SetShape(0, c.has_input(2) ? c.in(2).dtype : DType::kUint8, c.in(0).dims);
+  return Done();
+}
+
 }  // namespace
 
 void RegisterContrib(Registry& registry) {
@@ -152,6 +162,8 @@ void RegisterContrib(Registry& registry) {
   add("BiasSplitGelu", 2, BiasSplitGelu, kKeepsType);
   add(
       "DynamicQuantizeMatMul", 3, [](OpContext& c) { return MatrixProduct(c, c.in(0).dtype); }, kKeepsType);
+  add("DequantizeLinear", 2, Dequantized, kDequantizes);
+  add("QuantizeLinear", 2, Quantized, kQuantizes);
   add("EmbedLayerNormalization", 1, EmbedLayerNormalization);
   add(
       "FusedGemm", 2, [](OpContext& c) { return MatrixProduct(c, c.in(0).dtype); }, kKeepsType);

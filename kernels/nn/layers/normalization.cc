@@ -117,6 +117,12 @@ Outcome InstanceNormalization(OpContext& c) {
 Outcome GroupNormalization(OpContext& c) {
   RETURN_IF_ERROR(c.RequireRank(0, 2, kMaxRank));
   ASSIGN_OR_RETURN(const int64_t groups, PositiveInt(c, "num_groups"));
+  // Runtimes expand the op's function body, which broadcasts a scale or a bias of one element.
+  for (const int input : {1, 2}) {
+    if (ProvenUnequal(Product(c.in(input).dims), 1) || c.in(0).dims[1] == 1) continue;
+    c.SetShape(0, c.in(0).dtype, c.in(0).dims);
+    return Declined("its scale or its bias may be one number for all channels");
+  }
   return NormalizeChannels(c, groups, c.opset() >= 21 ? c.in(0).dims[1] : groups);
 }
 

@@ -212,9 +212,9 @@ void RegisterPools(Registry& registry) {
   registry.Add("AveragePool", AveragePool, {1, kRounds | kKeepsType});
   registry.Add("GlobalAveragePool", GlobalAveragePool, {1, kRounds | kKeepsType});
   registry.Add("GlobalLpPool", GlobalLpPool, {1, kRounds | kKeepsType});
-  registry.Add("GlobalMaxPool", GlobalMaxPool, {1, kKeepsType});
+  registry.Add("GlobalMaxPool", GlobalMaxPool, {1, kKeepsType | kSelects});
   registry.Add("LpPool", LpPool, {1, kRounds | kKeepsType});
-  registry.Add("MaxPool", MaxPool);
+  registry.Add("MaxPool", MaxPool, {1, kSelects});
 }
 
 }  // namespace onnxfold::nn

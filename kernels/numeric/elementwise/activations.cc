@@ -117,7 +117,6 @@ Outcome SwiGlu(OpContext& c) {
 }  // namespace
 
 void RegisterActivations(Registry& registry) {
-  constexpr OpSpec kCorrectlyRounded{.traits = kElementwise};
   constexpr OpSpec kApproximate{.traits = kElementwise | kRounds};
   registry.Add("Celu", Celu, kApproximate);
   registry.Add("Elu", Elu, kApproximate);
@@ -128,13 +127,13 @@ void RegisterActivations(Registry& registry) {
   registry.Add("LeakyRelu", LeakyRelu, kApproximate);
   registry.Add("Mish", Mish, kApproximate);
   registry.Add("Selu", Selu, kApproximate);
-  registry.Add("Shrink", Shrink, kApproximate);
+  registry.Add("Shrink", Shrink, {.traits = kApproximate.traits | kStep});
   registry.Add("Sigmoid", Sigmoid, kApproximate);
   registry.Add("Softplus", Softplus, kApproximate);
   registry.Add("Softsign", Softsign, kApproximate);
   registry.Add("SwiGLU", SwiGlu, {2, kApproximate.traits});
   registry.Add("Swish", Swish, kApproximate);
-  registry.Add("ThresholdedRelu", ThresholdedRelu, kCorrectlyRounded);
+  registry.Add("ThresholdedRelu", ThresholdedRelu, {.traits = kElementwise | kStep});
 }
 
 }  // namespace onnxfold::numeric

@@ -122,10 +122,10 @@ Outcome PRelu(OpContext& c) {
 }  // namespace
 
 void RegisterArithmetic(Registry& registry) {
-  constexpr uint32_t kTraits = kElementwise | kSymbolic;
+  constexpr uint32_t kTraits = kElementwise | kBroadcasts | kSymbolic;
   registry.Add("Add", WrappingArithmetic<std::plus<>, FloatStep::kAdd>, {2, kTraits | kCommutative});
   registry.Add("Div", Div, {2, kTraits});
-  registry.Add("Mod", Mod, {2, kTraits});
+  registry.Add("Mod", Mod, {2, kTraits | kStep});
   registry.Add("Mul", WrappingArithmetic<std::multiplies<>, FloatStep::kMul>, {2, kTraits | kCommutative});
   registry.Add("Pow", Pow, {2, kTraits | kRounds});
   registry.Add("PRelu", PRelu, {2, kElementwise});

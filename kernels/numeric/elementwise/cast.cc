@@ -163,7 +163,7 @@ Outcome BitCast(OpContext& c) {
 }  // namespace
 
 void RegisterCasts(Registry& registry) {
-  registry.Add("BitCast", BitCast, {1, kPointwise | kAnyElement});
+  registry.Add("BitCast", BitCast, {1, kPointwise | kStep | kAnyElement});
   registry.Add("Cast", Cast, {1, kPointwise | kSymbolic | kAnyInput | kAnyElement});
   registry.Add("CastLike", CastLike, {2, kSymbolic | kAnyInput | kAnyElement});
 }

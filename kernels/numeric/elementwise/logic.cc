@@ -144,14 +144,15 @@ Outcome Where(OpContext& c) {
 }  // namespace
 
 void RegisterLogic(Registry& registry) {
-  constexpr uint32_t kPredicate = kPointwise | kSymbolic;
-  constexpr OpSpec kConnective{2, kElementwise | kSymbolic | kCommutative};
+  constexpr uint32_t kPredicate = kPointwise | kBroadcasts | kSymbolic | kStep;
+  constexpr uint32_t kBinary = kElementwise | kBroadcasts;
+  constexpr OpSpec kConnective{2, kBinary | kSymbolic | kCommutative};
   registry.Add("And", Connective<std::bit_and<>, And>, kConnective);
-  registry.Add("BitShift", BitShift, {2, kElementwise});
-  registry.Add("BitwiseAnd", Bitwise<std::bit_and<>>, {2, kElementwise | kCommutative});
+  registry.Add("BitShift", BitShift, {2, kBinary});
+  registry.Add("BitwiseAnd", Bitwise<std::bit_and<>>, {2, kBinary | kCommutative});
   registry.Add("BitwiseNot", BitwiseNot, {1, kElementwise});
-  registry.Add("BitwiseOr", Bitwise<std::bit_or<>>, {2, kElementwise | kCommutative});
-  registry.Add("BitwiseXor", Bitwise<std::bit_xor<>>, {2, kElementwise | kCommutative});
+  registry.Add("BitwiseOr", Bitwise<std::bit_or<>>, {2, kBinary | kCommutative});
+  registry.Add("BitwiseXor", Bitwise<std::bit_xor<>>, {2, kBinary | kCommutative});
   registry.Add("Equal", Equal, {2, kPredicate | kCommutative | kAnyElement});
   registry.Add("Greater", Compare<std::greater<>, Gt>, {2, kPredicate});
   registry.Add("GreaterOrEqual", Compare<std::greater_equal<>, Ge>, {2, kPredicate});
@@ -161,7 +162,7 @@ void RegisterLogic(Registry& registry) {
   registry.Add("LessOrEqual", Compare<std::less_equal<>, Le>, {2, kPredicate});
   registry.Add("Not", Negation, {1, kElementwise | kSymbolic});
   registry.Add("Or", Connective<std::bit_or<>, Or>, kConnective);
-  registry.Add("Where", Where, {3, kPointwise | kSymbolic | kAnyElement});
+  registry.Add("Where", Where, {3, kPointwise | kBroadcasts | kSymbolic | kAnyElement});
   registry.Add("Xor", Connective<std::bit_xor<>, Differ>, kConnective);
 }
 

@@ -161,9 +161,9 @@ Outcome DynamicQuantizeLinear(OpContext& c) {
 }  // namespace
 
 void RegisterQuantization(Registry& registry) {
-  registry.Add("DequantizeLinear", DequantizeLinear, {.required_inputs = 2});
+  registry.Add("DequantizeLinear", DequantizeLinear, {2, kDequantizes});
   registry.Add("DynamicQuantizeLinear", DynamicQuantizeLinear);
-  registry.Add("QuantizeLinear", QuantizeLinear, {.required_inputs = 2});
+  registry.Add("QuantizeLinear", QuantizeLinear, {2, kQuantizes});
 }
 
 }  // namespace onnxfold::numeric

@@ -112,14 +112,15 @@ constexpr std::array<LibraryFunction, 17> kLibraryFunctions = {{
 
 void RegisterUnaryMath(Registry& registry) {
   constexpr OpSpec kWithExpressions{.traits = kElementwise | kSymbolic};
+  constexpr OpSpec kToWholeNumber{.traits = kElementwise | kSymbolic | kStep};
   registry.Add("Abs", Magnitude, kWithExpressions);
-  registry.Add("Ceil", Ceil, kWithExpressions);
-  registry.Add("Floor", Floor, kWithExpressions);
+  registry.Add("Ceil", Ceil, kToWholeNumber);
+  registry.Add("Floor", Floor, kToWholeNumber);
   registry.Add("Neg", Negate, kWithExpressions);
   registry.Add("Reciprocal", Reciprocal, {.traits = kElementwise});
   registry.Add("Relu", Relu, kWithExpressions);
-  registry.Add("Round", Round, {.traits = kElementwise});
-  registry.Add("Sign", Sign, kWithExpressions);
+  registry.Add("Round", Round, {.traits = kElementwise | kStep});
+  registry.Add("Sign", Sign, kToWholeNumber);
   registry.Add("Sqrt", Sqrt, {.traits = kElementwise});
   for (const LibraryFunction& entry : kLibraryFunctions) {
     registry.Add(entry.op, [function = entry.function](OpContext& c) { return RealFunction(c, function); },

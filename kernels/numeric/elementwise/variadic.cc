@@ -146,11 +146,12 @@ Outcome Clip(OpContext& c) {
 }  // namespace
 
 void RegisterVariadicOps(Registry& registry) {
-  registry.Add("Clip", Clip, {.traits = kElementwise | kSymbolic});
-  registry.Add("Max", Extremum<Greatest, Max, FloatStep::kMax>, {.traits = kElementwise | kSymbolic});
-  registry.Add("Mean", Mean, {.traits = kElementwise | kRounds});
-  registry.Add("Min", Extremum<Least, Min, FloatStep::kMin>, {.traits = kElementwise | kSymbolic});
-  registry.Add("Sum", Sum, {.traits = kElementwise});
+  constexpr uint32_t kVariadic = kElementwise | kBroadcasts;
+  registry.Add("Clip", Clip, {.traits = kSymbolic | kElementwise | kOneOperand});
+  registry.Add("Max", Extremum<Greatest, Max, FloatStep::kMax>, {.traits = kVariadic | kSymbolic});
+  registry.Add("Mean", Mean, {.traits = kVariadic | kRounds});
+  registry.Add("Min", Extremum<Least, Min, FloatStep::kMin>, {.traits = kVariadic | kSymbolic});
+  registry.Add("Sum", Sum, {.traits = kVariadic});
 }
 
 }  // namespace onnxfold::numeric

@@ -177,15 +177,16 @@ Outcome ArgExtreme(OpContext& c) {
 
 void RegisterReductions(Registry& registry) {
   const auto add = [&](std::string_view name, Reduction kind, uint32_t traits) {
-    registry.Add(name, [kind](OpContext& c) { return Reduce(c, kind); }, {.traits = traits | kKeepsType});
+    registry.Add(name, [kind](OpContext& c) { return Reduce(c, kind); },
+                 {.traits = traits | kKeepsType | kReduces});
   };
   add("ReduceL1", Reduction::kL1, kRounds);
   add("ReduceL2", Reduction::kL2, kRounds);
   add("ReduceLogSum", Reduction::kLogSum, kRounds);
   add("ReduceLogSumExp", Reduction::kLogSumExp, kRounds);
-  add("ReduceMax", Reduction::kMax, kSymbolic);
+  add("ReduceMax", Reduction::kMax, kSymbolic | kSelects);
   add("ReduceMean", Reduction::kMean, kRounds);
-  add("ReduceMin", Reduction::kMin, kSymbolic);
+  add("ReduceMin", Reduction::kMin, kSymbolic | kSelects);
   add("ReduceProd", Reduction::kProd, kRounds | kSymbolic);
   add("ReduceSum", Reduction::kSum, kRounds | kSymbolic);
   add("ReduceSumSquare", Reduction::kSumSquare, kRounds);

@@ -2,9 +2,12 @@
 #include <algorithm>
 #include <cmath>
 
+#include "passes/edit/match.h"
+#include "passes/edit/numbers.h"
+#include "passes/edit/rewriter.h"
 #include "passes/rules/absorb/layer.h"
+#include "passes/rules/operands.h"
 #include "passes/rules/rules.h"
-#include "passes/rules/support.h"
 
 namespace onnxfold {
 namespace {
@@ -62,9 +65,9 @@ bool AbsorbAlong(Rewriter& rewriter, Node& node, const PathToLayer& path, const 
     const Node& move = *path.moves[i];
     std::vector<Value*> inputs(move.inputs().begin(), move.inputs().end());
     inputs[0] = value;
-    value = EmitLike(rewriter, move, inputs)->output();
+    value = rewriter.EmitLike(move, inputs);
   }
-  return ReplaceResult(rewriter, node, value);
+  return rewriter.Replace(node, value);
 }
 
 // The one axis of `data` along which a constant that broadcasts into it varies.
@@ -127,17 +130,17 @@ bool AbsorbBatchNorm(Rewriter& rewriter, Node& node) {
 }  // namespace
 
 void AddAffineRules(Pipeline& pipeline) {
-  AddDataRule(pipeline, {.name = "absorb-batchnorm",
-                         .summary = "Takes a BatchNormalization into the weights of the layer before it",
-                         .roots = {"BatchNormalization"},
-                         .apply = AbsorbBatchNorm,
-                         .rounds = true});
-  AddDataRule(pipeline,
-              {.name = "absorb-scale-shift",
-               .summary = "Takes a constant factor or addend for each channel into the layer before it",
-               .roots = {"Add", "Sub", "Mul", "Div"},
-               .apply = AbsorbScaleOrShift,
-               .rounds = true});
+  pipeline.rules.push_back({.name = "absorb-batchnorm",
+                            .summary = "Takes a BatchNormalization into the weights of the layer before it",
+                            .roots = {"BatchNormalization"},
+                            .apply = AbsorbBatchNorm,
+                            .numerics = Numerics::kRounds});
+  pipeline.rules.push_back(
+      {.name = "absorb-scale-shift",
+       .summary = "Takes a constant factor or addend for each channel into the layer before it",
+       .roots = {"Add", "Sub", "Mul", "Div"},
+       .apply = AbsorbScaleOrShift,
+       .numerics = Numerics::kRounds});
 }
 
 }  // namespace onnxfold

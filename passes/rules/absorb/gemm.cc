@@ -1,19 +1,19 @@
 // Chooses between Gemm and MatMul, by which leaves fewer nodes around it.
 #include <algorithm>
 
+#include "passes/edit/match.h"
+#include "passes/edit/rewriter.h"
+#include "passes/edit/shapes.h"
+#include "passes/rules/operands.h"
 #include "passes/rules/rules.h"
-#include "passes/rules/support.h"
 
 namespace onnxfold {
 namespace {
 
-// Whether the node multiplies by a matrix, in a type that runtimes have Gemm for, and is not quantised.
+// Whether the node multiplies floats by a matrix.
 bool IsFloatProduct(const Node* node) {
-  if (node == nullptr || node->input(0) == nullptr || node->input(1) == nullptr) return false;
-  const Fact& result = node->output()->fact;
-  return (IsCommonFloat(result.dtype) || result.dtype == DType::kDouble) && result.has_shape() &&
-         node->input(0)->fact.has_shape() && node->input(0)->fact.rank() >= 2 && HasRank(node->input(1), 2) &&
-         !IsDequantized(node->input(0)) && !IsDequantized(node->input(1));
+  return node != nullptr && IsAnyOf(*node, {"Gemm", "MatMul"}) && IsFloat(node->output()->fact.dtype) &&
+         node->output()->fact.has_shape() && node->input(0)->fact.rank() >= 2 && HasRank(node->input(1), 2);
 }
 
 // [rows, last dim].
@@ -34,7 +34,7 @@ bool EmitGemmFor(Rewriter& rewriter, Node& add, const Node& matmul, Value* bias)
   Node* last = &add;
   if (source->fact.rank() > 2) {
     int freed = 2;
-    if (const Node* view = AnyProducerOf(source); IsView(view) && !IsDequantized(view->input(0))) {
+    if (const Node* view = AnyProducerOf(source); IsView(view)) {
       freed += HasOneUse(source) ? 1 : 0;
       source = view->input(0);
     }
@@ -55,22 +55,20 @@ bool EmitGemmFor(Rewriter& rewriter, Node& add, const Node& matmul, Value* bias)
   Value* result = last == &add && SameShape(gemm, add.output())
                       ? gemm
                       : rewriter.EmitView(gemm, last->output()->fact.dims);
-  return result != nullptr && ReplaceResult(rewriter, *last, result);
+  return rewriter.Replace(*last, result);
 }
 
 // Sound: Gemm is A * B + C, for a C that broadcasts into the product.
 bool FuseBiasIntoGemm(Rewriter& rewriter, Node& node) {
   for (const auto& [product, bias] : EitherOrder(node)) {
-    if (!bias->fact.has_shape() || !node.output()->fact.has_shape() || IsDequantized(bias)) continue;
+    if (!bias->fact.has_shape() || !node.output()->fact.has_shape()) continue;
     const Node* matmul = PrivateProducerOf(product, "MatMul");
     if (IsFloatProduct(matmul) && EmitGemmFor(rewriter, node, *matmul, bias)) return true;
     const Node* gemm = PrivateProducerOf(product, "Gemm");
     if (IsFloatProduct(gemm) && gemm->input(2) == nullptr &&
         BroadcastsInto(bias->fact.dims, product->fact.dims)) {
-      return ReplaceResult(
-          rewriter, node,
-          EmitLike(rewriter, *gemm, {gemm->input(0), gemm->input(1), bias}, {FloatAttribute("beta", 1)})
-              ->output());
+      return rewriter.Replace(node, rewriter.EmitLike(*gemm, {gemm->input(0), gemm->input(1), bias},
+                                                      {FloatAttribute("beta", 1)}));
     }
   }
   return false;
@@ -79,27 +77,22 @@ bool FuseBiasIntoGemm(Rewriter& rewriter, Node& node) {
 // The matrix that `value` is the transpose of, or null.
 Value* TransposedMatrix(const Value* value) {
   const Node* transpose = ProducerOf(value, "Transpose");
-  if (transpose == nullptr || PermutationOf(*transpose) != Ints{1, 0}) return nullptr;
-  return IsDequantized(transpose->input(0)) ? nullptr : transpose->input(0);
+  return transpose != nullptr && PermutationOf(*transpose) == Ints{1, 0} ? transpose->input(0) : nullptr;
 }
 
-// Whether the node is a Gemm, or a MatMul that may become one without a bias.
-bool IsGemmLike(const Rewriter& rewriter, const Node* node) {
-  return node != nullptr && (node->Is("Gemm") || (node->Is("MatMul") && rewriter.opset() >= 11)) &&
-         IsFloatProduct(node) && HasRank(node->input(0), 2);
-}
+bool IsGemmLike(const Node* node) { return IsFloatProduct(node) && HasRank(node->input(0), 2); }
 
 Value* EmitGemmLike(Rewriter& rewriter, const Node& node, std::span<Value* const> inputs, bool transpose_a,
                     bool transpose_b) {
   const std::array flags = {IntAttribute("transA", transpose_a ? 1 : 0),
                             IntAttribute("transB", transpose_b ? 1 : 0)};
-  return node.Is("Gemm") ? EmitLike(rewriter, node, inputs, flags)->output()
+  return node.Is("Gemm") ? rewriter.EmitLike(node, inputs, flags)
                          : NamedAfter(node, rewriter.Emit("Gemm", inputs, flags));
 }
 
 // Sound: Gemm transposes its operands on request.
 bool FoldTransposedOperand(Rewriter& rewriter, Node& node) {
-  if (!IsGemmLike(rewriter, &node)) return false;
+  if (!IsGemmLike(&node)) return false;
   std::vector<Value*> inputs(node.inputs().begin(), node.inputs().end());
   std::array transposed = {IntOf(node, "transA", 0) != 0, IntOf(node, "transB", 0) != 0};
   for (size_t i = 0; i < 2; ++i) {
@@ -109,27 +102,25 @@ bool FoldTransposedOperand(Rewriter& rewriter, Node& node) {
     transposed[i] = !transposed[i];
   }
   return !std::ranges::equal(inputs, node.inputs()) &&
-         ReplaceResult(rewriter, node, EmitGemmLike(rewriter, node, inputs, transposed[0], transposed[1]));
+         rewriter.Replace(node, EmitGemmLike(rewriter, node, inputs, transposed[0], transposed[1]));
 }
 
 // Sound: the transpose of A * B is the transpose of B times the transpose of A.
 bool FoldTransposedResult(Rewriter& rewriter, Node& node) {
   const Node* product = HasOneUse(node.input(0)) ? AnyProducerOf(node.input(0)) : nullptr;
-  if (!IsGemmLike(rewriter, product) || product->input(2) != nullptr || PermutationOf(node) != Ints{1, 0})
-    return false;
+  if (!IsGemmLike(product) || product->input(2) != nullptr || PermutationOf(node) != Ints{1, 0}) return false;
   // Runtimes pack a constant ahead of time only where it is the second operand.
   if (product->input(1)->is_constant()) return false;
-  return ReplaceResult(rewriter, node,
-                       EmitGemmLike(rewriter, *product, std::array{product->input(1), product->input(0)},
-                                    IntOf(*product, "transB", 0) == 0, IntOf(*product, "transA", 0) == 0));
+  return rewriter.Replace(node,
+                          EmitGemmLike(rewriter, *product, std::array{product->input(1), product->input(0)},
+                                       IntOf(*product, "transB", 0) == 0, IntOf(*product, "transA", 0) == 0));
 }
 
 // The right operand of a Gemm as MatMul takes it, or null.
 Value* UntransposedWeight(Rewriter& rewriter, const Node& gemm) {
   Value* weight = gemm.input(1);
   if (IntOf(gemm, "transB", 0) == 0) return weight;
-  if (!weight->is_constant() || !rewriter.MayStore(weight->fact.constant.file_bytes(), {weight}))
-    return nullptr;
+  if (!weight->is_constant()) return nullptr;
   Tensor transposed = rewriter.evaluator().Compute("Transpose", std::array{weight->fact.constant});
   return transposed ? rewriter.Constant(std::move(transposed)) : nullptr;
 }
@@ -137,14 +128,13 @@ Value* UntransposedWeight(Rewriter& rewriter, const Node& gemm) {
 // Sound: MatMul by a matrix treats each row alike, however the rows are arranged.
 bool UnflattenProduct(Rewriter& rewriter, Node& node) {
   const Node* product = IsView(&node) && HasOneUse(node.input(0)) ? AnyProducerOf(node.input(0)) : nullptr;
-  if (product == nullptr || !IsAnyOf(*product, {"Gemm", "MatMul"}) || !IsFloatProduct(product)) return false;
+  if (!IsFloatProduct(product)) return false;
   const Node* flatten = AnyProducerOf(product->input(0));
   if (!IsView(flatten) || IntOf(*product, "transA", 0) != 0 || FloatOf(*product, "alpha", 1) != 1)
     return false;
   Value* source = flatten->input(0);
   Exprs dims = source->fact.dims;
-  if (dims.empty() || IsDequantized(source) || !ProvenEqual(dims.back(), product->input(0)->fact.dims.back()))
-    return false;
+  if (dims.empty() || !ProvenEqual(dims.back(), product->input(0)->fact.dims.back())) return false;
   dims.back() = product->output()->fact.dims.back();
   if (!ProvenEqual(dims, node.output()->fact.dims)) return false;
   Value* bias = product->input(2);
@@ -156,36 +146,37 @@ bool UnflattenProduct(Rewriter& rewriter, Node& node) {
   Value* weight = UntransposedWeight(rewriter, *product);
   if (weight == nullptr) return false;
   Value* result = NamedAfter(*product, rewriter.Emit("MatMul", {source, weight}));
-  return ReplaceResult(rewriter, node, bias != nullptr ? rewriter.Emit("Add", {result, bias}) : result);
+  return rewriter.Replace(node, bias != nullptr ? rewriter.Emit("Add", {result, bias}) : result);
 }
 
 }  // namespace
 
 // Runtimes sum a product in an order that depends on its operands' shapes, so all of these round.
 void AddGemmRules(Pipeline& pipeline) {
-  AddDataRule(pipeline, {.name = "unflatten-gemm",
-                         .summary = "Turns a Gemm between a flattening Reshape and its inverse into a MatMul",
-                         .roots = ViewOps(),
-                         .apply = UnflattenProduct,
-                         .rounds = true});
-  AddDataRule(pipeline, {.name = "fuse-matmul-add",
-                         .summary = "Turns a MatMul and an Add into a Gemm",
-                         .roots = {"Add"},
-                         .apply = FuseBiasIntoGemm,
-                         .rounds = true,
-                         .late = true});  // The Reshapes around it have to settle first.
+  pipeline.rules.push_back(
+      {.name = "unflatten-gemm",
+       .summary = "Turns a Gemm between a flattening Reshape and its inverse into a MatMul",
+       .roots = {kView},
+       .apply = UnflattenProduct,
+       .numerics = Numerics::kRounds});
+  pipeline.rules.push_back({.name = "fuse-matmul-add",
+                            .summary = "Turns a MatMul and an Add into a Gemm",
+                            .roots = {"Add"},
+                            .apply = FuseBiasIntoGemm,
+                            .numerics = Numerics::kRounds,
+                            .late = true});  // The Reshapes around it have to settle first.
   constexpr std::string_view kName = "fold-transpose-into-gemm";
   constexpr std::string_view kSummary = "Lets a Gemm transpose its operands or its result";
-  AddDataRule(pipeline, {.name = kName,
-                         .summary = kSummary,
-                         .roots = {"Gemm", "MatMul"},
-                         .apply = FoldTransposedOperand,
-                         .rounds = true});
-  AddDataRule(pipeline, {.name = kName,
-                         .summary = kSummary,
-                         .roots = {"Transpose"},
-                         .apply = FoldTransposedResult,
-                         .rounds = true});
+  pipeline.rules.push_back({.name = kName,
+                            .summary = kSummary,
+                            .roots = {"Gemm", "MatMul"},
+                            .apply = FoldTransposedOperand,
+                            .numerics = Numerics::kRounds});
+  pipeline.rules.push_back({.name = kName,
+                            .summary = kSummary,
+                            .roots = {"Transpose"},
+                            .apply = FoldTransposedResult,
+                            .numerics = Numerics::kRounds});
 }
 
 }  // namespace onnxfold

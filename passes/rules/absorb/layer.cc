@@ -4,7 +4,9 @@
 #include <cmath>
 
 #include "ir/text.h"
-#include "passes/rules/support.h"
+#include "passes/edit/match.h"
+#include "passes/edit/numbers.h"
+#include "passes/edit/shapes.h"
 
 namespace onnxfold {
 namespace {
@@ -52,19 +54,13 @@ std::optional<WeightChannels> ChannelsOfWeight(const Node& layer, const Tensor& 
               : WeightChannels{{channels, rest}, {channels, 1}};
 }
 
-// float16 has so little range that the products have to be looked at.
-bool FitsHalf(std::span<const double> values, double least) {
-  const double largest = LargestMagnitude(values);
-  return largest <= 65504 && largest >= least;
-}
-
 Tensor ScaledWeight(Rewriter& rewriter, const Node& layer, const std::vector<double>& scale,
                     int64_t channels) {
   Value* value = layer.input(1);
   if (!value->is_constant()) return {};
   const Tensor& weight = value->fact.constant;
   const std::optional<WeightChannels> layout = ChannelsOfWeight(layer, weight, channels);
-  if (!layout || !rewriter.MayStore(weight.file_bytes(), {value})) return {};
+  if (!layout) return {};
   std::vector<double> factors(channels);
   for (size_t i = 0; i < factors.size(); ++i) factors[i] = ForChannel(scale, i, 1);
 
@@ -80,8 +76,7 @@ Tensor ScaledWeight(Rewriter& rewriter, const Node& layer, const std::vector<dou
   const Tensor product =
       cast(evaluator.Compute("Mul", std::array{wide, RealTensor(wide.dtype(), layout->factors, factors)}),
            weight.dtype());
-  if (!product || (half && !FitsHalf(ReadReals(product), 0x1p-8))) return {};
-  return product.Reshaped(weight.dims());
+  return product ? product.Reshaped(weight.dims()) : product;
 }
 
 // `gain` * `bias` * scale + shift, for a bias that may be null.
@@ -101,7 +96,6 @@ Tensor ShiftedBias(const Value* bias, double gain, const Affine& affine, int64_t
     values[i] =
         gain * ForChannel(old, i, 0) * ForChannel(affine.scale, i, 1) + ForChannel(affine.shift, i, 0);
   }
-  if (type == DType::kFloat16 ? !FitsHalf(values, 0) : LargestMagnitude(values) > 0x1p100) return {};
   return RealTensor(type, std::array{channels}, values);
 }
 
@@ -125,15 +119,14 @@ std::optional<int> ChannelAxisOf(const Node& layer) {
   if (!IsCommonFloat(type) && type != DType::kDouble) return std::nullopt;
   if (const Node* matmul = BiasedMatMul(layer).first) return ChannelAxisOf(*matmul);
   // BatchNormalization's weights may have a narrower type, which would round the new ones.
-  if (layer.input(1)->fact.dtype != type || IsDequantized(layer.input(0)) || IsDequantized(layer.input(1)))
-    return std::nullopt;
+  if (layer.input(1)->fact.dtype != type) return std::nullopt;
 
   const int rank = result->fact.rank();
   int axis = -1;
-  if (IsAnyOf(layer, {"Conv", "ConvTranspose", "Gemm", "InstanceNormalization"}) ||
+  if (IsAnyOf(layer, {"Conv", "ConvTranspose", "InstanceNormalization"}) ||
       (layer.Is("BatchNormalization") && IntOf(layer, "spatial", 1) == 1)) {
     axis = 1;
-  } else if ((layer.Is("MatMul") && HasRank(layer.input(1), 2)) ||
+  } else if ((IsAnyOf(layer, {"Gemm", "MatMul"}) && HasRank(layer.input(1), 2)) ||
              (IsAnyOf(layer, {"LayerNormalization", "RMSNormalization"}) && HasRank(layer.input(1), 1) &&
               AxisIn(IntOf(layer, "axis", -1), rank) == rank - 1)) {
     axis = rank - 1;
@@ -165,17 +158,17 @@ Value* EmitLayerWithAffine(Rewriter& rewriter, const Node& layer, const Affine& 
     if (!weight) return nullptr;
     inputs[1] = NewWeight(rewriter, inputs[1], std::move(weight));
   }
-  if (!bias) return EmitLike(rewriter, layer, inputs)->output();
+  if (!bias) return rewriter.EmitLike(layer, inputs);
 
   Value* new_bias = NewWeight(rewriter, old_bias, std::move(bias));
   if (matmul != nullptr) {
-    Value* product = affine.scale.empty() ? matmul->output() : EmitLike(rewriter, *matmul, inputs)->output();
-    return EmitLike(rewriter, layer, {product, new_bias})->output();
+    Value* product = affine.scale.empty() ? matmul->output() : rewriter.EmitLike(*matmul, inputs);
+    return rewriter.EmitLike(layer, {product, new_bias});
   }
   inputs.resize(std::max<size_t>(inputs.size(), 3));
   inputs[2] = new_bias;
-  if (layer.attribute("beta") == nullptr) return EmitLike(rewriter, layer, inputs)->output();
-  return EmitLike(rewriter, layer, inputs, {FloatAttribute("beta", 1)})->output();
+  if (layer.attribute("beta") == nullptr) return rewriter.EmitLike(layer, inputs);
+  return rewriter.EmitLike(layer, inputs, {FloatAttribute("beta", 1)});
 }
 
 }  // namespace onnxfold

@@ -2,10 +2,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "passes/edit/match.h"
+#include "passes/edit/rewriter.h"
 #include "passes/rules/arithmetic/clamp.h"
 #include "passes/rules/operands.h"
 #include "passes/rules/rules.h"
-#include "passes/rules/support.h"
 
 namespace onnxfold {
 namespace {
@@ -61,7 +62,7 @@ bool AbsorbPad(Rewriter& rewriter, Node& node) {
   const Node* pad = ProducerOf(node.input(0), "Pad");
   const std::optional<Ints> pads = pad != nullptr ? CombinedPads(*pad, node) : std::nullopt;
   const std::optional<double> fill = pads ? FillOf(*pad) : std::nullopt;
-  if (!fill || IsDequantized(pad->input(0))) return false;
+  if (!fill) return false;
   Value* source = pad->input(0);
   if (node.Is("MaxPool") ? !IsNeverBelow(source, *fill) : *fill != 0) return false;
   if (!node.Is("Conv") && !PoolAccepts(node, source->fact, *pads)) return false;
@@ -71,7 +72,7 @@ bool AbsorbPad(Rewriter& rewriter, Node& node) {
       return false;
     rewriter.SetAttribute(node, IntAttribute("count_include_pad", 1));
   }
-  if (node.attribute("auto_pad") != nullptr) rewriter.RemoveAttribute(node, "auto_pad");
+  rewriter.RemoveAttribute(node, "auto_pad");
   rewriter.SetAttribute(node, IntsAttribute("pads", *pads));
   rewriter.SetInput(node, 0, source);
   return true;
@@ -88,23 +89,24 @@ bool MergePads(Rewriter& rewriter, Node& node) {
   const std::optional<double> fill = FillOf(node);
   if (!fill || fill != FillOf(*inner) || std::signbit(*fill) != std::signbit(*FillOf(*inner))) return false;
   for (size_t i = 0; i < pads->size(); ++i) (*pads)[i] += (*first)[i];
-  return ReplaceResult(rewriter, node, EmitPadLike(rewriter, node, inner->input(0), *pads));
+  return rewriter.Replace(node, EmitPadLike(rewriter, node, inner->input(0), *pads));
 }
 
 }  // namespace
 
 void AddPadRules(Pipeline& pipeline) {
-  AddDataRule(
-      pipeline,
+  pipeline.rules.push_back(
       {.name = "absorb-pad",
        .summary = "Takes a Pad into the padding of a Conv, or of a pool where that is the same",
        .roots = {"Conv", "AveragePool", "MaxPool"},
        .apply = AbsorbPad,
-       .rounds = true});  // Runtimes choose their loop, and so their order of summing, by the padding.
-  AddDataRule(pipeline, {.name = "merge-pads",
-                         .summary = "Merges consecutive Pads that fill with the same number",
-                         .roots = {"Pad"},
-                         .apply = MergePads});
+       .numerics =
+           Numerics::kRounds});  // Runtimes choose their loop, and so their order of summing, by the padding.
+  pipeline.rules.push_back({.name = "merge-pads",
+                            .summary = "Merges consecutive Pads that fill with the same number",
+                            .roots = {"Pad"},
+                            .apply = MergePads,
+                            .numerics = Numerics::kExact});
 }
 
 }  // namespace onnxfold

@@ -1,6 +1,8 @@
 // Casts that change nothing, or that pass through a type which holds every value.
+#include "passes/edit/match.h"
+#include "passes/edit/numbers.h"
+#include "passes/edit/rewriter.h"
 #include "passes/rules/rules.h"
-#include "passes/rules/support.h"
 
 namespace onnxfold {
 namespace {
@@ -36,14 +38,14 @@ bool SimplifyCast(Rewriter& rewriter, Node& node) {
   const DType between = node.input(0)->fact.dtype;
   // A Cast to an 8-bit float saturates infinities, even of its own type.
   if (to == between && (IsPlainType(to) || to == DType::kString))
-    return ReplaceResult(rewriter, node, node.input(0));
+    return rewriter.Replace(node, node.input(0));
 
   const Node* inner = ProducerOf(node.input(0), "Cast");
   if (inner == nullptr || inner->input(0) == nullptr || !IsPlainType(to)) return false;
   Value* source = inner->input(0);
   const DType from = source->fact.dtype;
   if (!HoldsEveryValue(between, from)) return false;
-  if (from == to) return ReplaceResult(rewriter, node, source);
+  if (from == to) return rewriter.Replace(node, source);
   // Out of range, an integer wraps and a float does not.
   if (IsFloat(between) && !IsFloat(from) && IsInteger(to) && !HoldsEveryValue(to, from)) return false;
   rewriter.SetInput(node, 0, source);
@@ -56,20 +58,23 @@ bool ResolveCastLike(Rewriter& rewriter, Node& node) {
   if (!like.is_tensor() || like.dtype == DType::kUndefined) return false;
   std::vector<Attribute> attributes(node.attributes.begin(), node.attributes.end());
   attributes.push_back(IntAttribute("to", static_cast<int64_t>(like.dtype)));
-  return ReplaceResult(rewriter, node, NamedAfter(node, rewriter.Emit("Cast", {node.input(0)}, attributes)));
+  return rewriter.Replace(node, NamedAfter(node, rewriter.Emit("Cast", {node.input(0)}, attributes)));
 }
 
 }  // namespace
 
 void AddCastRules(Pipeline& pipeline) {
-  AddDataRule(pipeline, {.name = "remove-lossless-cast",
-                         .summary = "Removes a Cast to the same type, or through one that holds every value",
-                         .roots = {"Cast"},
-                         .apply = SimplifyCast});
-  AddDataRule(pipeline, {.name = "resolve-castlike",
-                         .summary = "Turns a CastLike whose type is known into a Cast",
-                         .roots = {"CastLike"},
-                         .apply = ResolveCastLike});
+  pipeline.rules.push_back(
+      {.name = "remove-lossless-cast",
+       .summary = "Removes a Cast to the same type, or through one that holds every value",
+       .roots = {"Cast"},
+       .apply = SimplifyCast,
+       .numerics = Numerics::kExact});
+  pipeline.rules.push_back({.name = "resolve-castlike",
+                            .summary = "Turns a CastLike whose type is known into a Cast",
+                            .roots = {"CastLike"},
+                            .apply = ResolveCastLike,
+                            .numerics = Numerics::kExact});
 }
 
 }  // namespace onnxfold

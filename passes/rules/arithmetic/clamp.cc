@@ -4,8 +4,11 @@
 #include <cmath>
 #include <limits>
 
+#include "passes/edit/match.h"
+#include "passes/edit/numbers.h"
+#include "passes/edit/rewriter.h"
+#include "passes/edit/shapes.h"
 #include "passes/rules/rules.h"
-#include "passes/rules/support.h"
 
 namespace onnxfold {
 namespace {
@@ -54,11 +57,11 @@ bool MergeClamps(Rewriter& rewriter, Node& node) {
   const std::optional<Clamp> second = ClampOf(&node);
   const std::optional<Clamp> first = second ? ClampOf(AnyProducerOf(second->input)) : std::nullopt;
   if (!first) return false;
-  if (first->lo >= second->lo && first->hi <= second->hi) return ReplaceResult(rewriter, node, second->input);
+  if (first->lo >= second->lo && first->hi <= second->hi) return rewriter.Replace(node, second->input);
   if (!HasOneUse(second->input)) return false;
   const Clamp merged = {first->input, std::clamp(first->lo, second->lo, second->hi),
                         std::clamp(first->hi, second->lo, second->hi)};
-  return ReplaceResult(rewriter, node, NamedAfter(node, EmitClamp(rewriter, merged)));
+  return rewriter.Replace(node, NamedAfter(node, EmitClamp(rewriter, merged)));
 }
 
 }  // namespace
@@ -71,11 +74,11 @@ std::optional<Clamp> ClampOf(const Node* node) {
 }
 
 void AddClampRules(Pipeline& pipeline) {
-  AddDataRule(pipeline, {.name = "merge-clamps",
-                         .summary = "Merges nested Relu, Clip, Min and Max with constant bounds",
-                         .roots = {"Relu", "Clip", "Min", "Max"},
-                         .apply = MergeClamps,
-                         .rounds = true});  // They differ in which zero they give.
+  pipeline.rules.push_back({.name = "merge-clamps",
+                            .summary = "Merges nested Relu, Clip, Min and Max with constant bounds",
+                            .roots = {"Relu", "Clip", "Min", "Max"},
+                            .apply = MergeClamps,
+                            .numerics = Numerics::kSpecialValues});  // They differ in which zero they give.
 }
 
 }  // namespace onnxfold

@@ -2,8 +2,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "passes/edit/match.h"
+#include "passes/edit/numbers.h"
+#include "passes/edit/rewriter.h"
 #include "passes/rules/rules.h"
-#include "passes/rules/support.h"
 
 namespace onnxfold {
 namespace {
@@ -70,18 +72,13 @@ bool MergeConstantSteps(Rewriter& rewriter, Node& node) {
   if (!first) return false;
   const DType type = second->constant->fact.dtype;
   const bool real = type == DType::kFloat || type == DType::kDouble;
-  if (real ? rewriter.exact() || FeedsStep(node.output())
-           : !IsInteger(type) || (!additive && (first->inverted || second->inverted))) {
-    return false;
-  }
+  if (!real && (!IsInteger(type) || (!additive && (first->inverted || second->inverted)))) return false;
+  if (real) rewriter.Weaken(Numerics::kRounds);
   const std::array constants = {first->constant->fact.constant, second->constant->fact.constant};
   if (!BroadcastsInto(first->constant->fact.dims, second->constant->fact.dims) &&
       !BroadcastsInto(second->constant->fact.dims, first->constant->fact.dims)) {
     return false;
   }
-  if (!rewriter.MayStore(std::max(constants[0].file_bytes(), constants[1].file_bytes()),
-                         {first->constant, second->constant}))
-    return false;
 
   const std::string_view forward = additive ? "Add" : "Mul";
   const std::string_view backward = additive ? "Sub" : "Div";
@@ -95,16 +92,17 @@ bool MergeConstantSteps(Rewriter& rewriter, Node& node) {
     return false;
   Value* result =
       rewriter.Emit(first->inverted ? backward : forward, {first->operand, rewriter.Constant(merged)});
-  return ReplaceResult(rewriter, node, NamedAfter(node, result));
+  return rewriter.Replace(node, NamedAfter(node, result));
 }
 
 }  // namespace
 
 void AddConstantChainRules(Pipeline& pipeline) {
-  AddDataRule(pipeline, {.name = "merge-constant-steps",
-                         .summary = "Merges two additions, or two multiplications, of constants",
-                         .roots = {"Add", "Sub", "Mul", "Div"},
-                         .apply = MergeConstantSteps});
+  pipeline.rules.push_back({.name = "merge-constant-steps",
+                            .summary = "Merges two additions, or two multiplications, of constants",
+                            .roots = {"Add", "Sub", "Mul", "Div"},
+                            .apply = MergeConstantSteps,
+                            .numerics = Numerics::kExact});
 }
 
 }  // namespace onnxfold

@@ -1,6 +1,9 @@
 // Negations and reciprocals that their user can do without.
+#include "passes/edit/match.h"
+#include "passes/edit/numbers.h"
+#include "passes/edit/rewriter.h"
+#include "passes/edit/shapes.h"
 #include "passes/rules/rules.h"
-#include "passes/rules/support.h"
 
 namespace onnxfold {
 namespace {
@@ -8,7 +11,7 @@ namespace {
 // Sound: Neg and Not are their own inverses.
 bool CancelNegations(Rewriter& rewriter, Node& node) {
   const Node* inner = ProducerOf(node.input(0), node.op->name);
-  return inner != nullptr && inner->input(0) != nullptr && ReplaceResult(rewriter, node, inner->input(0));
+  return inner != nullptr && inner->input(0) != nullptr && rewriter.Replace(node, inner->input(0));
 }
 
 // Sound: a - b is defined as a + (-b).
@@ -17,8 +20,8 @@ bool AbsorbNeg(Rewriter& rewriter, Node& node) {
   for (const auto& [kept, negated] : EitherOrder(node)) {
     const Node* neg = PrivateProducerOf(negated, "Neg");
     if (neg == nullptr || neg->input(0) == nullptr || (!adds && kept != node.input(0))) continue;
-    return ReplaceResult(rewriter, node,
-                         NamedAfter(node, rewriter.Emit(adds ? "Sub" : "Add", {kept, neg->input(0)})));
+    return rewriter.Replace(node,
+                            NamedAfter(node, rewriter.Emit(adds ? "Sub" : "Add", {kept, neg->input(0)})));
   }
   return false;
 }
@@ -27,8 +30,7 @@ bool AbsorbNeg(Rewriter& rewriter, Node& node) {
 bool AbsorbNotIntoWhere(Rewriter& rewriter, Node& node) {
   const Node* negation = ProducerOf(node.input(0), "Not");
   if (negation == nullptr || negation->input(0) == nullptr) return false;
-  return ReplaceResult(
-      rewriter, node, EmitLike(rewriter, node, {negation->input(0), node.input(2), node.input(1)})->output());
+  return rewriter.Replace(node, rewriter.EmitLike(node, {negation->input(0), node.input(2), node.input(1)}));
 }
 
 // Sound: integers have no NaN, so exactly one of a < b and a >= b holds.
@@ -37,13 +39,12 @@ bool AbsorbNotIntoComparison(Rewriter& rewriter, Node& node) {
                                                                           {"Greater", "LessOrEqual"},
                                                                           {"LessOrEqual", "Greater"},
                                                                           {"GreaterOrEqual", "Less"}};
-  if (rewriter.opset() < 12) return false;
   for (const auto& [op, opposite] : kOpposites) {
     const Node* comparison = PrivateProducerOf(node.input(0), op);
     if (comparison == nullptr || comparison->input(0) == nullptr ||
         !IsInteger(comparison->input(0)->fact.dtype))
       continue;
-    return ReplaceResult(rewriter, node, rewriter.Emit(opposite, comparison->inputs()));
+    return rewriter.Replace(node, rewriter.Emit(opposite, comparison->inputs()));
   }
   return false;
 }
@@ -61,8 +62,8 @@ bool DivideInstead(Rewriter& rewriter, Node& node) {
   if (!IsFloat(node.output()->fact.dtype)) return false;
   for (const auto& [numerator, factor] : EitherOrder(node)) {
     Value* denominator = DenominatorOf(factor);
-    if (denominator == nullptr || FeedsStep(node.output())) continue;
-    return ReplaceResult(rewriter, node, NamedAfter(node, rewriter.Emit("Div", {numerator, denominator})));
+    if (denominator == nullptr) continue;
+    return rewriter.Replace(node, NamedAfter(node, rewriter.Emit("Div", {numerator, denominator})));
   }
   return false;
 }
@@ -72,18 +73,31 @@ bool DivideInstead(Rewriter& rewriter, Node& node) {
 void AddInverseRules(Pipeline& pipeline) {
   constexpr std::string_view kName = "absorb-negation";
   constexpr std::string_view kSummary = "Removes a Neg or Not that cancels, or that its user can do itself";
-  AddDataRule(pipeline,
-              {.name = kName, .summary = kSummary, .roots = {"Neg", "Not"}, .apply = CancelNegations});
-  AddDataRule(pipeline, {.name = kName, .summary = kSummary, .roots = {"Add", "Sub"}, .apply = AbsorbNeg});
-  AddDataRule(pipeline,
-              {.name = kName, .summary = kSummary, .roots = {"Where"}, .apply = AbsorbNotIntoWhere});
-  AddDataRule(pipeline,
-              {.name = kName, .summary = kSummary, .roots = {"Not"}, .apply = AbsorbNotIntoComparison});
-  AddDataRule(pipeline, {.name = "divide-for-reciprocal",
-                         .summary = "Turns a product with a reciprocal into a Div",
-                         .roots = {"Mul"},
-                         .apply = DivideInstead,
-                         .rounds = true});
+  pipeline.rules.push_back({.name = kName,
+                            .summary = kSummary,
+                            .roots = {"Neg", "Not"},
+                            .apply = CancelNegations,
+                            .numerics = Numerics::kExact});
+  pipeline.rules.push_back({.name = kName,
+                            .summary = kSummary,
+                            .roots = {"Add", "Sub"},
+                            .apply = AbsorbNeg,
+                            .numerics = Numerics::kExact});
+  pipeline.rules.push_back({.name = kName,
+                            .summary = kSummary,
+                            .roots = {"Where"},
+                            .apply = AbsorbNotIntoWhere,
+                            .numerics = Numerics::kExact});
+  pipeline.rules.push_back({.name = kName,
+                            .summary = kSummary,
+                            .roots = {"Not"},
+                            .apply = AbsorbNotIntoComparison,
+                            .numerics = Numerics::kExact});
+  pipeline.rules.push_back({.name = "divide-for-reciprocal",
+                            .summary = "Turns a product with a reciprocal into a Div",
+                            .roots = {"Mul"},
+                            .apply = DivideInstead,
+                            .numerics = Numerics::kRounds});
 }
 
 }  // namespace onnxfold

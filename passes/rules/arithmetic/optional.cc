@@ -1,8 +1,9 @@
 // Dropout at inference, and optional inputs and outputs that do nothing.
 #include <cmath>
 
+#include "passes/edit/match.h"
+#include "passes/edit/rewriter.h"
 #include "passes/rules/rules.h"
-#include "passes/rules/support.h"
 
 namespace onnxfold {
 namespace {
@@ -13,7 +14,7 @@ bool IsUnused(const Value* value) { return value->uses.empty() && !value->pinned
 bool RemoveDropout(Rewriter& rewriter, Node& node) {
   if (node.input(2) != nullptr && UniformNumber(node.input(2)) != 0.0) return false;
   if (node.output() == nullptr || node.output()->uses.empty()) return false;
-  return ReplaceResult(rewriter, node, node.input(0));
+  return rewriter.Replace(node, node.input(0));
 }
 
 // Sound: these ops compute their other outputs in the same way without it.
@@ -23,7 +24,7 @@ bool DropUnusedOutputs(Rewriter& rewriter, Node& node) {
   for (size_t i = node.outputs().size(); i-- > 1;) {
     if (node.output(i) == nullptr || !IsUnused(node.output(i))) continue;
     // ONNX Runtime has another MaxPool loop for when there are no indices, which treats NaN differently.
-    if (node.Is("MaxPool") && rewriter.exact()) continue;
+    if (node.Is("MaxPool")) rewriter.Weaken(Numerics::kSpecialValues);
     rewriter.DropOutput(node, i);
     dropped = true;
   }
@@ -46,18 +47,23 @@ bool DropZeroState(Rewriter& rewriter, Node& node) {
 }  // namespace
 
 void AddOptionalRules(Pipeline& pipeline) {
-  AddDataRule(pipeline, {.name = "remove-dropout",
-                         .summary = "Removes a Dropout that is not in training mode",
-                         .roots = {"Dropout"},
-                         .apply = RemoveDropout});
-  AddDataRule(pipeline, {.name = "drop-unused-outputs",
-                         .summary = "Leaves out optional outputs that nothing reads",
-                         .roots = {"MaxPool", "LayerNormalization", "LSTM", "GRU", "RNN", "Dropout"},
-                         .apply = DropUnusedOutputs});
-  AddDataRule(pipeline, {.name = "drop-zero-state",
-                         .summary = "Leaves out a recurrent op's initial state if it is all zeros",
-                         .roots = {"LSTM", "GRU", "RNN"},
-                         .apply = DropZeroState});
+  pipeline.rules.push_back({.name = "remove-dropout",
+                            .summary = "Removes a Dropout that is not in training mode",
+                            .roots = {"Dropout"},
+                            .apply = RemoveDropout,
+                            .numerics = Numerics::kExact});
+  pipeline.rules.push_back({.name = "drop-unused-outputs",
+                            .summary = "Leaves out optional outputs that nothing reads",
+                            .roots = {"MaxPool", "LayerNormalization", "LSTM", "GRU", "RNN", "Dropout"},
+                            .apply = DropUnusedOutputs,
+                            .numerics = Numerics::kExact,
+                            .takes_unchecked = true});
+  pipeline.rules.push_back({.name = "drop-zero-state",
+                            .summary = "Leaves out a recurrent op's initial state if it is all zeros",
+                            .roots = {"LSTM", "GRU", "RNN"},
+                            .apply = DropZeroState,
+                            .numerics = Numerics::kExact,
+                            .takes_unchecked = true});
 }
 
 }  // namespace onnxfold

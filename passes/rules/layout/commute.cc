@@ -1,11 +1,14 @@
 // Moves Transposes, Reshapes and Expands across the elementwise ops between them.
 #include <algorithm>
 
+#include "passes/edit/match.h"
+#include "passes/edit/rewriter.h"
+#include "passes/edit/shapes.h"
 #include "passes/rules/layout/arrangement.h"
+#include "passes/rules/layout/movable.h"
 #include "passes/rules/layout/region.h"
 #include "passes/rules/operands.h"
 #include "passes/rules/rules.h"
-#include "passes/rules/support.h"
 
 namespace onnxfold {
 namespace {
@@ -14,21 +17,21 @@ bool HasFewKnownOperands(const Node& node) {
   const std::span<Value* const> operands = DataInputsOf(node);
   return !operands.empty() && operands.size() <= kFewUses && node.output() != nullptr &&
          node.output()->fact.has_shape() && !IsShapeArithmetic(node.output()) &&
-         std::ranges::all_of(operands, [](const Value* operand) {
-           return operand != nullptr && operand->fact.has_shape() && !IsDequantized(operand);
-         });
+         std::ranges::all_of(
+             operands, [](const Value* operand) { return operand != nullptr && operand->fact.has_shape(); });
 }
 
-bool IsMovableElementwise(const Rewriter& rewriter, const Node& node) {
-  return IsElementwise(rewriter, node) && HasFewKnownOperands(node) && !DependsOnBroadcasting(rewriter, node);
+bool IsMovableElementwise(const Node& node) {
+  return node.Has(kPointwise) && node.outputs().size() == 1 && HasFewKnownOperands(node) &&
+         !IsIntegerPower(node);
 }
 
-bool CommutesWithTranspose(const Rewriter& rewriter, const Node& node, int rank) {
+bool CommutesWithTranspose(const Node& node, int rank) {
   if (!HasFewKnownOperands(node) || !HasRank(node.output(), rank)) return false;
-  if (node.Is("Concat")) return AxisIn(IntOf(node, "axis", rank), rank).has_value();
+  if (node.Is("Concat")) return true;
   if (node.Is("Slice")) return RangesOf(node).has_value();
   if (node.Is("Pad")) return PadsOf(node).has_value();
-  return IsElementwise(rewriter, node) && !DependsOnPosition(rewriter, node);
+  return IsMovableElementwise(node);
 }
 
 // The node, on operands that are transposed by `perm`.
@@ -38,7 +41,7 @@ Value* EmitTransposed(Rewriter& rewriter, const Node& node, std::span<Value* con
   const int rank = static_cast<int>(perm.size());
   if (node.Is("Concat")) {
     const int64_t axis = new_axis[*AxisIn(IntOf(node, "axis", 0), rank)];
-    return EmitLike(rewriter, node, operands, {IntAttribute("axis", axis)})->output();
+    return rewriter.EmitLike(node, operands, {IntAttribute("axis", axis)});
   }
   if (node.Is("Slice")) {
     std::vector<AxisRange> ranges = *RangesOf(node);
@@ -54,7 +57,8 @@ Value* EmitTransposed(Rewriter& rewriter, const Node& node, std::span<Value* con
     }
     return EmitPadLike(rewriter, node, operands[0], moved);
   }
-  return EmitLike(rewriter, node, operands)->output();
+  rewriter.Weaken(NumericsOfMove(node));
+  return rewriter.EmitLike(node, operands);
 }
 
 // How a leaf comes by its transposed form: as Transpose(source, perm), which adds `cost` nodes.
@@ -64,19 +68,14 @@ struct TransposedLeaf {
   int cost;
 };
 
-std::optional<TransposedLeaf> PlanTransposedLeaf(const Rewriter& rewriter, const Region::Leaf& leaf,
-                                                 const Ints& perm) {
+std::optional<TransposedLeaf> PlanTransposedLeaf(const Region::Leaf& leaf, const Ints& perm) {
   Value* value = leaf.value;
   if (HasOneElement(value)) return TransposedLeaf{value, {}, 0};
-  if (value->is_constant()) {
-    if (!rewriter.MayStore(value->fact.constant.file_bytes(), {value})) return std::nullopt;
-    return TransposedLeaf{value, perm, 0};
-  }
+  if (value->is_constant()) return TransposedLeaf{value, perm, 0};
   if (!HasRank(value, static_cast<int>(perm.size()))) return std::nullopt;
   const Node* inner = ProducerOf(value, "Transpose");
   const std::optional<Ints> first = inner != nullptr ? PermutationOf(*inner) : std::nullopt;
   if (!first) return TransposedLeaf{value, perm, 1};
-  if (IsDequantized(inner->input(0))) return std::nullopt;
   Ints composed;
   for (const int64_t axis : perm) composed.push_back((*first)[axis]);
   const int cost = (std::ranges::is_sorted(composed) ? 0 : 1) - (leaf.dies ? 1 : 0);
@@ -102,7 +101,7 @@ Value* EmitTransposedLeaf(Rewriter& rewriter, const TransposedLeaf& leaf) {
 // nodes to the graph. Null otherwise.
 Value* TransposeRegion(Rewriter& rewriter, Node& root, const Ints& perm, int budget) {
   const auto admits = [&](const Node& node) {
-    return CommutesWithTranspose(rewriter, node, static_cast<int>(perm.size()));
+    return CommutesWithTranspose(node, static_cast<int>(perm.size()));
   };
   if (!admits(root)) return nullptr;
   Region region(root);
@@ -110,7 +109,7 @@ Value* TransposeRegion(Rewriter& rewriter, Node& root, const Ints& perm, int bud
     std::vector<TransposedLeaf> plans;
     int cost = 0;
     for (const Region::Leaf& leaf : region.leaves()) {
-      std::optional<TransposedLeaf> plan = PlanTransposedLeaf(rewriter, leaf, perm);
+      std::optional<TransposedLeaf> plan = PlanTransposedLeaf(leaf, perm);
       if (!plan) return nullptr;
       cost += plan->cost;
       plans.push_back(std::move(*plan));
@@ -131,9 +130,9 @@ Value* TransposeRegion(Rewriter& rewriter, Node& root, const Ints& perm, int bud
 bool HoistTranspose(Rewriter& rewriter, Node& node) {
   const std::optional<Ints> perm = PermutationOf(node);
   Node* producer = HasOneUse(node.input(0)) ? AnyProducerOf(node.input(0)) : nullptr;
-  if (!perm || producer == nullptr || FeedsQuantize(node.output())) return false;
+  if (!perm || producer == nullptr) return false;
   Value* value = TransposeRegion(rewriter, *producer, *perm, 1);
-  return value != nullptr && ReplaceResult(rewriter, node, value);
+  return rewriter.Replace(node, value);
 }
 
 // Sound: as above, followed by the inverse permutation.
@@ -142,10 +141,9 @@ bool SinkTransposes(Rewriter& rewriter, Node& node) {
     const Node* inner = ProducerOf(operand, "Transpose");
     const std::optional<Ints> perm = inner != nullptr ? PermutationOf(*inner) : std::nullopt;
     if (!perm) continue;
-    if (FeedsQuantize(node.output())) return false;
     Value* value = TransposeRegion(rewriter, node, Inverse(*perm), -1);
     return value != nullptr &&
-           ReplaceResult(rewriter, node, rewriter.Emit("Transpose", {value}, {IntsAttribute("perm", *perm)}));
+           rewriter.Replace(node, rewriter.Emit("Transpose", {value}, {IntsAttribute("perm", *perm)}));
   }
   return false;
 }
@@ -188,13 +186,12 @@ std::optional<ViewedLeaf> PlanViewedLeaf(const Rewriter& rewriter, const Region:
   if (HasOneElement(value) && dims.size() <= to.size()) return ViewedLeaf{value, dims, 0};
   if (value->is_constant()) {
     const std::optional<Ints> shape = BroadcastShapeInView(dims, from, to);
-    if (!shape || !rewriter.MayStore(value->fact.constant.file_bytes(), {value})) return std::nullopt;
+    if (!shape) return std::nullopt;
     return ViewedLeaf{value, ToExprs(*shape), 0};
   }
   if (!ProvenEqual(dims, from)) return std::nullopt;
   if (const Node* inner = AnyProducerOf(value); IsView(inner)) {
     Value* source = inner->input(0);
-    if (IsDequantized(source)) return std::nullopt;
     const int freed = leaf.dies ? 1 : 0;
     if (ProvenEqual(source->fact.dims, to)) return ViewedLeaf{source, to, -freed};
     if (rewriter.CanView(source->fact.dims, to)) return ViewedLeaf{source, to, 1 - freed};
@@ -213,10 +210,10 @@ Value* EmitViewedLeaf(Rewriter& rewriter, const ViewedLeaf& leaf) {
 bool HoistView(Rewriter& rewriter, Node& node) {
   if (!IsView(&node) || !HasOneUse(node.input(0)) || HasOneElement(node.input(0))) return false;
   const auto admits = [&](const Node& inner) {
-    return IsMovableElementwise(rewriter, inner) && SameShape(inner.output(), node.input(0));
+    return IsMovableElementwise(inner) && SameShape(inner.output(), node.input(0));
   };
   Node* producer = AnyProducerOf(node.input(0));
-  if (producer == nullptr || !admits(*producer) || FeedsQuantize(node.output())) return false;
+  if (producer == nullptr || !admits(*producer)) return false;
   Region region(*producer);
   do {
     std::vector<ViewedLeaf> plans;
@@ -232,10 +229,11 @@ bool HoistView(Rewriter& rewriter, Node& node) {
     for (const ViewedLeaf& plan : plans) {
       if (values.emplace_back(EmitViewedLeaf(rewriter, plan)) == nullptr) return false;
     }
-    return ReplaceResult(rewriter, node,
-                         region.Rebuild(values, [&](const Node& inner, std::span<Value* const> operands) {
-                           return EmitLike(rewriter, inner, operands)->output();
-                         }));
+    return rewriter.Replace(node,
+                            region.Rebuild(values, [&](const Node& inner, std::span<Value* const> operands) {
+                              rewriter.Weaken(NumericsOfRebroadcast(inner));
+                              return rewriter.EmitLike(inner, operands);
+                            }));
   } while (region.Grow(admits));
   return false;
 }
@@ -248,17 +246,11 @@ bool SinkExpand(Rewriter& rewriter, Node& node) {
   }
   // Before an Expand to an empty shape, an op would meet elements that it never met after it.
   const auto admits = [&](const Node& inner) {
-    return IsMovableElementwise(rewriter, inner) && !DependsOnPosition(rewriter, inner) &&
-           (!MayFailOnAnElement(inner) || IsNeverEmpty(inner.output()));
+    return IsMovableElementwise(inner) && (!MayFailOnAnElement(inner) || IsNeverEmpty(inner.output()));
   };
-  if (expand == nullptr || expand->input(0) == nullptr || expand->input(1) == nullptr || !admits(node))
-    return false;
+  if (expand == nullptr || !admits(node)) return false;
   Value* source = expand->input(0);
-  const DType type = node.output()->fact.dtype;
-  if (!IsPlainType(type) || type == DType::kBfloat16 || node.output()->fact.splat || IsDequantized(source) ||
-      FeedsQuantize(node.output())) {
-    return false;
-  }
+  if (node.output()->fact.splat) return false;
   Region region(node);
   do {
     std::vector<Value*> values;
@@ -271,9 +263,10 @@ bool SinkExpand(Rewriter& rewriter, Node& node) {
     }
     if (values.size() < region.leaves().size()) continue;
     Value* small = region.Rebuild(values, [&](const Node& inner, std::span<Value* const> operands) {
-      return EmitLike(rewriter, inner, operands)->output();
+      rewriter.Weaken(NumericsOfMove(inner));
+      return rewriter.EmitLike(inner, operands);
     });
-    return ReplaceResult(rewriter, node, EmitLike(rewriter, *expand, {small, expand->input(1)})->output());
+    return rewriter.Replace(node, rewriter.EmitLike(*expand, {small, expand->input(1)}));
   } while (region.Grow(admits));
   return false;
 }
@@ -283,23 +276,26 @@ bool SinkExpand(Rewriter& rewriter, Node& node) {
 void AddRegionRules(Pipeline& pipeline) {
   constexpr std::string_view kMoveTranspose =
       "Moves Transposes across elementwise ops, Concat, Slice and Pad, where that removes one";
-  AddDataRule(
-      pipeline,
-      {.name = "move-transpose", .summary = kMoveTranspose, .roots = {"Transpose"}, .apply = HoistTranspose});
-  std::vector<OpName> roots = BroadcastingOps();
-  roots.emplace_back("Concat");
-  AddDataRule(pipeline,
-              {.name = "move-transpose", .summary = kMoveTranspose, .roots = roots, .apply = SinkTransposes});
-  AddDataRule(pipeline, {.name = "move-reshape",
-                         .summary = "Moves a Reshape across elementwise ops, where that removes one",
-                         .roots = ViewOps(),
-                         .apply = HoistView});
-  roots = BroadcastingOps();
-  roots.insert(roots.end(), {"Cast", "Not", "Neg", "Sqrt", "Reciprocal"});
-  AddDataRule(pipeline, {.name = "sink-expand",
-                         .summary = "Applies elementwise ops before an Expand, to the smaller tensor",
-                         .roots = roots,
-                         .apply = SinkExpand});
+  pipeline.rules.push_back({.name = "move-transpose",
+                            .summary = kMoveTranspose,
+                            .roots = {"Transpose"},
+                            .apply = HoistTranspose,
+                            .numerics = Numerics::kExact});
+  pipeline.rules.push_back({.name = "move-transpose",
+                            .summary = kMoveTranspose,
+                            .roots = {kBroadcasts, "Concat"},
+                            .apply = SinkTransposes,
+                            .numerics = Numerics::kExact});
+  pipeline.rules.push_back({.name = "move-reshape",
+                            .summary = "Moves a Reshape across elementwise ops, where that removes one",
+                            .roots = {kView},
+                            .apply = HoistView,
+                            .numerics = Numerics::kExact});
+  pipeline.rules.push_back({.name = "sink-expand",
+                            .summary = "Applies elementwise ops before an Expand, to the smaller tensor",
+                            .roots = {kBroadcasts, "Cast", "Not", "Neg", "Sqrt", "Reciprocal"},
+                            .apply = SinkExpand,
+                            .numerics = Numerics::kExact});
 }
 
 }  // namespace onnxfold

@@ -1,9 +1,11 @@
 // Concats that nest, that have nothing to join, or that undo a Split or Slices.
 #include <algorithm>
 
+#include "passes/edit/match.h"
+#include "passes/edit/rewriter.h"
+#include "passes/edit/shapes.h"
 #include "passes/rules/operands.h"
 #include "passes/rules/rules.h"
-#include "passes/rules/support.h"
 
 namespace onnxfold {
 namespace {
@@ -25,8 +27,7 @@ bool IsEmptyAlong(const Value* value, int64_t axis) {
 }
 
 bool ReplaceOperands(Rewriter& rewriter, Node& concat, std::span<Value* const> operands) {
-  return ReplaceResult(rewriter, concat,
-                       operands.size() == 1 ? operands[0] : EmitLike(rewriter, concat, operands)->output());
+  return rewriter.Replace(concat, operands.size() == 1 ? operands[0] : rewriter.EmitLike(concat, operands));
 }
 
 // Whether the Concat `inner` dies when `outer` takes over its operands.
@@ -39,14 +40,15 @@ bool MergesInto(const Node* inner, const Node* outer) {
 // Sound: joining along one axis is associative, and an operand of length 0 adds nothing.
 bool FlattenConcat(Rewriter& rewriter, Node& node) {
   // The outermost one does it all, so that a long nest is not copied at each level.
-  if (!HasAllInputs(node) || MergesInto(&node, SoleUserOf(node.output()))) return false;
+  const Node* outer = HasOneUse(node.output()) ? node.output()->uses[0].node : nullptr;
+  if (!HasAllInputs(node) || (MergesInto(&node, outer) && outer->valid && !outer->pinned)) return false;
   const int64_t axis = JoinAxisOf(node);
   std::vector<Value*> operands;
   std::vector<Value*> pending(node.inputs().rbegin(), node.inputs().rend());
   while (!pending.empty()) {
     Value* operand = pending.back();
     pending.pop_back();
-    if (const Node* inner = ProducerOf(operand, "Concat"); MergesInto(inner, &node) && HasAllInputs(*inner)) {
+    if (const Node* inner = UncheckedProducerOf(operand); MergesInto(inner, &node) && HasAllInputs(*inner)) {
       pending.insert(pending.end(), inner->inputs().rbegin(), inner->inputs().rend());
     } else if (!IsEmptyAlong(operand, axis)) {
       operands.push_back(operand);
@@ -142,13 +144,12 @@ bool SliceOfConcat(Rewriter& rewriter, Node& node) {
     return bound == kInt64Max ? length : bound < 0 ? length + bound : bound;
   };
   Value* operand = OperandAt(*concat, axis, position(piece->start), position(piece->end));
-  return operand != nullptr && SameShape(operand, node.output()) && ReplaceResult(rewriter, node, operand);
+  return operand != nullptr && SameShape(operand, node.output()) && rewriter.Replace(node, operand);
 }
 
 // Sound: as above, for each output.
 bool SplitOfConcat(Rewriter& rewriter, Node& node) {
-  if (node.outputs().size() == 1)
-    return node.output() != nullptr && ReplaceResult(rewriter, node, node.input(0));
+  if (node.outputs().size() == 1) return node.output() != nullptr && rewriter.Replace(node, node.input(0));
   const Node* concat = ProducerOf(node.input(0), "Concat");
   if (concat == nullptr || JoinAxisOf(*concat) != JoinAxisOf(node) ||
       !std::ranges::equal(concat->inputs(), node.outputs(), [](const Value* operand, const Value* piece) {
@@ -163,19 +164,29 @@ bool SplitOfConcat(Rewriter& rewriter, Node& node) {
 }  // namespace
 
 void AddConcatRules(Pipeline& pipeline) {
-  AddDataRule(pipeline, {.name = "flatten-concat",
-                         .summary = "Merges nested Concats, and drops empty operands",
-                         .roots = {"Concat"},
-                         .apply = FlattenConcat});
-  AddDataRule(pipeline, {.name = "rejoin-pieces",
-                         .summary = "Removes a Split or Slices whose pieces a Concat puts back together",
-                         .roots = {"Concat"},
-                         .apply = RejoinPieces});
+  pipeline.rules.push_back({.name = "flatten-concat",
+                            .summary = "Merges nested Concats, and drops empty operands",
+                            .roots = {"Concat"},
+                            .apply = FlattenConcat,
+                            .numerics = Numerics::kExact,
+                            .takes_unchecked = true});
+  pipeline.rules.push_back({.name = "rejoin-pieces",
+                            .summary = "Removes a Split or Slices whose pieces a Concat puts back together",
+                            .roots = {"Concat"},
+                            .apply = RejoinPieces,
+                            .numerics = Numerics::kExact});
   constexpr std::string_view kSummary = "Uses the operand of a Concat that a Slice or Split takes out again";
-  AddDataRule(pipeline,
-              {.name = "pick-from-concat", .summary = kSummary, .roots = {"Slice"}, .apply = SliceOfConcat});
-  AddDataRule(pipeline,
-              {.name = "pick-from-concat", .summary = kSummary, .roots = {"Split"}, .apply = SplitOfConcat});
+  pipeline.rules.push_back({.name = "pick-from-concat",
+                            .summary = kSummary,
+                            .roots = {"Slice"},
+                            .apply = SliceOfConcat,
+                            .numerics = Numerics::kExact});
+  pipeline.rules.push_back({.name = "pick-from-concat",
+                            .summary = kSummary,
+                            .roots = {"Split"},
+                            .apply = SplitOfConcat,
+                            .numerics = Numerics::kExact,
+                            .takes_unchecked = true});
 }
 
 }  // namespace onnxfold

@@ -1,8 +1,11 @@
 // Operands that are stretched or given leading axes, though their user would broadcast them anyway.
 #include <algorithm>
 
+#include "passes/edit/match.h"
+#include "passes/edit/rewriter.h"
+#include "passes/edit/shapes.h"
+#include "passes/rules/layout/movable.h"
 #include "passes/rules/rules.h"
-#include "passes/rules/support.h"
 
 namespace onnxfold {
 namespace {
@@ -12,7 +15,7 @@ Value* UnstretchedSource(const Value* value) {
   const Node* producer = AnyProducerOf(value);
   if (producer == nullptr || producer->input(0) == nullptr) return nullptr;
   Value* source = producer->input(0);
-  if (!source->fact.has_shape() || IsDequantized(source)) return nullptr;
+  if (!source->fact.has_shape()) return nullptr;
   if (producer->Is("Expand")) return source;
   if (!IsView(producer) && !producer->Is("Tile")) return nullptr;
   if (!value->fact.has_shape() || source->fact.rank() > value->fact.rank()) return nullptr;
@@ -44,7 +47,8 @@ bool BroadcastsAllOperands(const Node& node) {
 
 // Sound: the op repeats the smaller operand in the same way, to the same shape.
 bool BypassStretch(Rewriter& rewriter, Node& node) {
-  if (!BroadcastsAllOperands(node) || DependsOnBroadcasting(rewriter, node)) return false;
+  if (!BroadcastsAllOperands(node) || IsIntegerPower(node)) return false;
+  rewriter.Weaken(NumericsOfRebroadcast(node));
   for (size_t i = 0; i < node.inputs().size(); ++i) {
     Value* source = UnstretchedSource(node.input(i));
     if (source == nullptr || !ShapeSurvives(node, i, source->fact.dims)) continue;
@@ -58,7 +62,8 @@ bool BypassStretch(Rewriter& rewriter, Node& node) {
 
 // Sound: as above, for a tensor whose elements are all one number.
 bool ShrinkSplat(Rewriter& rewriter, Node& node) {
-  if (!BroadcastsAllOperands(node) || DependsOnBroadcasting(rewriter, node)) return false;
+  if (!BroadcastsAllOperands(node) || IsIntegerPower(node)) return false;
+  rewriter.Weaken(NumericsOfRebroadcast(node));
   for (size_t i = 0; i < node.inputs().size(); ++i) {
     const Value* operand = node.input(i);
     if (operand == nullptr || AnyProducerOf(operand) == nullptr || !operand->fact.splat) continue;
@@ -106,17 +111,26 @@ void AddExpandRules(Pipeline& pipeline) {
   constexpr std::string_view kName = "remove-needless-broadcast";
   constexpr std::string_view kSummary =
       "Skips an Expand, Tile or Unsqueeze whose user broadcasts to the same shape";
-  AddDataRule(pipeline, {.name = "shrink-uniform-operand",
-                         .summary = "Uses a scalar for a computed tensor whose elements are all equal",
-                         .roots = BroadcastingOps(),
-                         .apply = ShrinkSplat});
-  AddDataRule(pipeline,
-              {.name = kName, .summary = kSummary, .roots = BroadcastingOps(), .apply = BypassStretch});
-  AddDataRule(pipeline,
-              {.name = kName, .summary = kSummary, .roots = {"Expand"}, .apply = BypassStretchBeforeExpand});
-  AddDataRule(
-      pipeline,
-      {.name = kName, .summary = kSummary, .roots = {"MatMul"}, .apply = BypassBatchExpand, .rounds = true});
+  pipeline.rules.push_back({.name = "shrink-uniform-operand",
+                            .summary = "Uses a scalar for a computed tensor whose elements are all equal",
+                            .roots = {kBroadcasts},
+                            .apply = ShrinkSplat,
+                            .numerics = Numerics::kExact});
+  pipeline.rules.push_back({.name = kName,
+                            .summary = kSummary,
+                            .roots = {kBroadcasts},
+                            .apply = BypassStretch,
+                            .numerics = Numerics::kExact});
+  pipeline.rules.push_back({.name = kName,
+                            .summary = kSummary,
+                            .roots = {"Expand"},
+                            .apply = BypassStretchBeforeExpand,
+                            .numerics = Numerics::kExact});
+  pipeline.rules.push_back({.name = kName,
+                            .summary = kSummary,
+                            .roots = {"MatMul"},
+                            .apply = BypassBatchExpand,
+                            .numerics = Numerics::kRounds});
 }
 
 }  // namespace onnxfold

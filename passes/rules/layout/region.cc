@@ -3,13 +3,12 @@
 #include <algorithm>
 
 #include "absl/container/flat_hash_map.h"
-#include "passes/rules/support.h"
+#include "passes/edit/match.h"
 
 namespace onnxfold {
 
 std::span<Value* const> DataInputsOf(const Node& node) {
-  return IsAnyOf(node, {"Slice", "Pad", "Clip"}) && !node.inputs().empty() ? node.inputs().first(1)
-                                                                           : node.inputs();
+  return node.Has(kOneOperand) && !node.inputs().empty() ? node.inputs().first(1) : node.inputs();
 }
 
 void Region::Take(Node& node) {

@@ -1,9 +1,10 @@
-// Consecutive Slices, and Gathers that select everything.
+// Consecutive Slices.
 #include <algorithm>
 
+#include "passes/edit/match.h"
+#include "passes/edit/rewriter.h"
 #include "passes/rules/operands.h"
 #include "passes/rules/rules.h"
-#include "passes/rules/support.h"
 
 namespace onnxfold {
 namespace {
@@ -63,53 +64,28 @@ bool MergeSlices(Rewriter& rewriter, Node& node, size_t most_users) {
     return false;
   // The inner Slice goes only if all of its users can do without it.
   if (!std::ranges::all_of(between->uses, [&](const Use& use) {
-        return use.index == 0 && use.node->Is("Slice") && !use.node->pinned &&
+        return use.index == 0 && use.node->Is("Slice") && use.node->checked && !use.node->pinned &&
                MergedRanges(*inner, *use.node);
       })) {
     return false;
   }
   Value* merged = EmitRanges(rewriter, inner->input(0), *MergedRanges(*inner, node));
-  return merged != nullptr && ReplaceResult(rewriter, node, NamedAfter(node, merged));
-}
-
-// Whether the indices, in row-major order, are 0 to `length` - 1.
-bool CountsUpTo(const Fact& indices, Expr length) {
-  if (!indices.has_shape() || !ProvenEqual(Product(indices.dims), length)) return false;
-  const std::optional<Ints> values = indices.IntConstants();
-  int64_t next = 0;
-  return values && std::ranges::all_of(*values, [&](int64_t value) {
-           const int64_t wanted = next++;
-           return value == wanted || value == wanted - std::ssize(*values);
-         });
-}
-
-// Sound: taking each position once, in order, changes only the shape.
-bool GatherEverything(Rewriter& rewriter, Node& node) {
-  const Fact& data = node.input(0)->fact;
-  const Fact& result = node.output()->fact;
-  if (!data.has_shape() || !result.has_shape() || result.constant) return false;
-  const std::optional<int> axis = AxisIn(IntOf(node, "axis", 0), data.rank());
-  if (!axis || !CountsUpTo(node.input(1)->fact, data.dims[*axis])) return false;
-  Value* view = rewriter.EmitView(node.input(0), result.dims);
-  return view != nullptr && ReplaceResult(rewriter, node, view);
+  return rewriter.Replace(node, NamedAfter(node, merged));
 }
 
 }  // namespace
 
 void AddSliceRules(Pipeline& pipeline) {
   for (const bool shared : {false, true}) {
-    AddDataRule(pipeline,
-                {.name = "merge-slices",
-                 .summary = "Merges consecutive Slices",
-                 .roots = {"Slice"},
-                 .apply = [shared](Rewriter& rewriter,
-                                   Node& node) { return MergeSlices(rewriter, node, shared ? kFewUses : 1); },
-                 .late = shared});  // Its users may be better off as one Split.
+    pipeline.rules.push_back(
+        {.name = "merge-slices",
+         .summary = "Merges consecutive Slices",
+         .roots = {"Slice"},
+         .apply = [shared](Rewriter& rewriter,
+                           Node& node) { return MergeSlices(rewriter, node, shared ? kFewUses : 1); },
+         .numerics = Numerics::kExact,
+         .late = shared});  // Its users may be better off as one Split.
   }
-  AddDataRule(pipeline, {.name = "remove-full-gather",
-                         .summary = "Turns a Gather of every position in order into a Reshape",
-                         .roots = {"Gather"},
-                         .apply = GatherEverything});
 }
 
 }  // namespace onnxfold

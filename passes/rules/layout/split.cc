@@ -1,9 +1,10 @@
 // Slices and Gathers that cut one tensor into consecutive pieces.
 #include <algorithm>
 
+#include "passes/edit/match.h"
+#include "passes/edit/rewriter.h"
 #include "passes/rules/operands.h"
 #include "passes/rules/rules.h"
-#include "passes/rules/support.h"
 
 namespace onnxfold {
 namespace {
@@ -88,8 +89,7 @@ std::optional<int> ViewsNeededFor(const Rewriter& rewriter, const SiblingPiece& 
 bool SplitSiblings(Rewriter& rewriter, Node& node) {
   Value* source = node.input(0);
   if (!source->fact.has_shape() || source->fact.constant || source->uses.size() < 2 ||
-      source->uses.size() > kMostSiblings || !IsPlainType(source->fact.dtype) ||
-      source->fact.dtype == DType::kBfloat16 || IsDequantized(source)) {
+      source->uses.size() > kMostSiblings) {
     return false;
   }
   const std::optional<AxisRange> range = CutOf(node);
@@ -108,15 +108,10 @@ bool SplitSiblings(Rewriter& rewriter, Node& node) {
   if (cost >= std::ssize(pieces)) return false;
 
   rewriter.SetPosition(earliest);
-  const Attribute axis = IntAttribute("axis", range->axis);
-  const int count = static_cast<int>(pieces.size());
-  const Node* split =
-      rewriter.opset() >= 13
-          ? rewriter.EmitNode("Split", {source, rewriter.IntVector(sizes)}, {axis}, count)
-          : rewriter.EmitNode("Split", {source}, {axis, IntsAttribute("split", sizes)}, count);
-  for (int i = 0; i < count; ++i) {
+  const Node* split = rewriter.EmitSplit(source, range->axis, sizes);
+  for (size_t i = 0; i < pieces.size(); ++i) {
     Value* old = pieces[i].node->output();
-    if (Value* piece = rewriter.EmitView(split->output(i), old->fact.dims)) rewriter.Replace(old, piece);
+    if (!rewriter.Replace(old, rewriter.EmitView(split->output(i), old->fact.dims))) return false;
   }
   return true;
 }
@@ -124,11 +119,12 @@ bool SplitSiblings(Rewriter& rewriter, Node& node) {
 }  // namespace
 
 void AddSplitRules(Pipeline& pipeline) {
-  AddDataRule(pipeline, {.name = "split-siblings",
-                         .summary = "Turns Slices or Gathers that share out one axis into one Split",
-                         .roots = {"Slice", "Gather"},
-                         .apply = SplitSiblings,
-                         .late = true});  // Slices first merge with each other and with Concats.
+  pipeline.rules.push_back({.name = "split-siblings",
+                            .summary = "Turns Slices or Gathers that share out one axis into one Split",
+                            .roots = {"Slice", "Gather"},
+                            .apply = SplitSiblings,
+                            .numerics = Numerics::kExact,
+                            .late = true});  // Slices first merge with each other and with Concats.
 }
 
 }  // namespace onnxfold

@@ -2,9 +2,11 @@
 #include <algorithm>
 #include <numeric>
 
+#include "passes/edit/match.h"
+#include "passes/edit/rewriter.h"
 #include "passes/rules/layout/arrangement.h"
+#include "passes/rules/operands.h"
 #include "passes/rules/rules.h"
-#include "passes/rules/support.h"
 
 namespace onnxfold {
 namespace {
@@ -16,17 +18,17 @@ bool ComposeTransposes(Rewriter& rewriter, Node& node) {
   std::optional<Ints> perm = PermutationOf(node);
   if (!perm) return false;
   Value* source = node.input(0);
-  if (std::ranges::is_sorted(*perm)) return ReplaceResult(rewriter, node, source);
+  if (std::ranges::is_sorted(*perm)) return rewriter.Replace(node, source);
 
-  const Node* inner = ProducerOf(source, "Transpose");
-  const std::optional<Ints> first = inner != nullptr ? PermutationOf(*inner) : std::nullopt;
+  const Node* inner = UncheckedProducerOf(source);
+  const std::optional<Ints> first =
+      inner != nullptr && inner->Is("Transpose") ? PermutationOf(*inner) : std::nullopt;
   if (!first || first->size() != perm->size()) return false;
   for (int64_t& axis : *perm) axis = (*first)[axis];
-  if (std::ranges::is_sorted(*perm)) return ReplaceResult(rewriter, node, inner->input(0));
+  if (std::ranges::is_sorted(*perm)) return rewriter.Replace(node, inner->input(0));
   // In a subgraph, that would repeat the outer work on each run.
   if (inner->graph() != node.graph()) return false;
-  return ReplaceResult(rewriter, node,
-                       EmitLike(rewriter, node, {inner->input(0)}, {IntsAttribute("perm", *perm)})->output());
+  return rewriter.Replace(node, rewriter.EmitLike(node, {inner->input(0)}, {IntsAttribute("perm", *perm)}));
 }
 
 // A view as `before`, a Transpose unless `perm` is empty, and a view as the result.
@@ -123,7 +125,7 @@ bool ShortenChain(Rewriter& rewriter, std::span<Node* const> chain, int freed) {
     value = rewriter.Emit("Transpose", {value}, {IntsAttribute("perm", best->perm)});
   }
   if (value != nullptr) value = rewriter.EmitView(value, result);
-  return value != nullptr && ReplaceResult(rewriter, *chain.front(), value);
+  return rewriter.Replace(*chain.front(), value);
 }
 
 bool IsLayoutNode(const Node* node) {
@@ -150,16 +152,17 @@ bool MergeLayoutChain(Rewriter& rewriter, Node& root) {
 }  // namespace
 
 void AddTransposeRules(Pipeline& pipeline) {
-  AddDataRule(pipeline, {.name = "merge-transposes",
-                         .summary = "Composes consecutive Transposes, and removes one that moves nothing",
-                         .roots = {"Transpose"},
-                         .apply = ComposeTransposes});
-  std::vector<OpName> roots = ViewOps();
-  roots.emplace_back("Transpose");
-  AddDataRule(pipeline, {.name = "merge-layout-chain",
-                         .summary = "Shortens a run of Transposes and Reshapes",
-                         .roots = roots,
-                         .apply = MergeLayoutChain});
+  pipeline.rules.push_back({.name = "merge-transposes",
+                            .summary = "Composes consecutive Transposes, and removes one that moves nothing",
+                            .roots = {"Transpose"},
+                            .apply = ComposeTransposes,
+                            .numerics = Numerics::kExact,
+                            .takes_unchecked = true});
+  pipeline.rules.push_back({.name = "merge-layout-chain",
+                            .summary = "Shortens a run of Transposes and Reshapes",
+                            .roots = {kView, "Transpose"},
+                            .apply = MergeLayoutChain,
+                            .numerics = Numerics::kExact});
 }
 
 }  // namespace onnxfold

@@ -2,10 +2,13 @@
 #include <cmath>
 #include <numbers>
 
+#include "passes/edit/match.h"
+#include "passes/edit/numbers.h"
+#include "passes/edit/rewriter.h"
+#include "passes/edit/shapes.h"
 #include "passes/rules/arithmetic/clamp.h"
 #include "passes/rules/recompose/polynomial.h"
 #include "passes/rules/rules.h"
-#include "passes/rules/support.h"
 
 namespace onnxfold {
 namespace {
@@ -30,14 +33,14 @@ std::optional<std::string_view> GeluFormOf(const Value* gate, const Value* x) {
 
 // Sound: these are the two formulas that define Gelu.
 bool FuseGelu(Rewriter& rewriter, Node& node) {
-  if (rewriter.opset() < 20 || !IsCommonFloat(node.output()->fact.dtype)) return false;
+  if (!IsFloat(node.output()->fact.dtype)) return false;
   const Monomial product = MonomialOf(node.output());
   if (product.factors.size() != 2 || product.coefficient != 0.5) return false;
   for (size_t i = 0; i < 2; ++i) {
     Value* x = product.factors[i];
     const std::optional<std::string_view> form = GeluFormOf(product.factors[1 - i], x);
     if (!form || !SameShape(x, node.output())) continue;
-    return ReplaceResult(rewriter, node, rewriter.Emit("Gelu", {x}, {StringAttribute("approximate", *form)}));
+    return rewriter.Replace(node, rewriter.Emit("Gelu", {x}, {StringAttribute("approximate", *form)}));
   }
   return false;
 }
@@ -65,7 +68,7 @@ Value* EmitHardSigmoid(Rewriter& rewriter, const Node* clip, double scale, const
   if (!clamp || clamp->lo != 0 || !IsAbout(clamp->hi * scale, 1, like->fact.dtype)) return nullptr;
   Value* x = BeforeScalarSteps(clamp->input);
   const std::optional<Cubic> line = CubicOf(clamp->input, x);
-  if (!line || (x == clamp->input && scale == 1) || !SameShape(x, like) || IsDequantized(x)) return nullptr;
+  if (!line || (x == clamp->input && scale == 1) || !SameShape(x, like)) return nullptr;
   const double alpha = (*line)[1] / clamp->hi;
   const double beta = (*line)[0] / clamp->hi;
   // With a large offset, the two forms would round far apart.
@@ -85,11 +88,11 @@ bool FuseHardSigmoid(Rewriter& rewriter, Node& node) {
     const bool alone = product.factors.size() == 1;
     if (clipped != node.output() && !HasOneUse(clipped)) continue;
     if (!alone && !SameShape(product.factors[1 - i], node.output())) continue;
-    if (ProducerOf(clipped, "Clip") == nullptr || FeedsStep(node.output())) continue;
+    if (ProducerOf(clipped, "Clip") == nullptr) continue;
     Value* gate =
         EmitHardSigmoid(rewriter, clipped->producer, product.coefficient, alone ? node.output() : clipped);
     if (gate == nullptr) continue;
-    return ReplaceResult(rewriter, node, alone ? gate : rewriter.Emit("Mul", {product.factors[1 - i], gate}));
+    return rewriter.Replace(node, alone ? gate : rewriter.Emit("Mul", {product.factors[1 - i], gate}));
   }
   return false;
 }
@@ -97,13 +100,12 @@ bool FuseHardSigmoid(Rewriter& rewriter, Node& node) {
 // Sound: that is the formula that defines HardSwish.
 bool FuseHardSwish(Rewriter& rewriter, Node& node) {
   const DType type = node.output()->fact.dtype;
-  if (rewriter.opset() < 14 || !IsCommonFloat(type)) return false;
   for (const auto& [x, gate] : EitherOrder(node)) {
     const Node* sigmoid = PrivateProducerOf(gate, "HardSigmoid");
-    if (sigmoid == nullptr || sigmoid->input(0) != x || IsDequantized(x)) continue;
+    if (sigmoid == nullptr || sigmoid->input(0) != x) continue;
     if (!IsAbout(FloatOf(*sigmoid, "alpha", 0.2F), 1.0 / 6, type) || FloatOf(*sigmoid, "beta", 0.5F) != 0.5F)
       continue;
-    return ReplaceResult(rewriter, node, rewriter.Emit("HardSwish", {x}));
+    return rewriter.Replace(node, rewriter.Emit("HardSwish", {x}));
   }
   return false;
 }
@@ -111,21 +113,21 @@ bool FuseHardSwish(Rewriter& rewriter, Node& node) {
 }  // namespace
 
 void AddActivationRules(Pipeline& pipeline) {
-  AddDataRule(pipeline, {.name = "fuse-gelu",
-                         .summary = "Recomposes Gelu, exact or with tanh, from opset 20",
-                         .roots = {"Mul", "Div"},
-                         .apply = FuseGelu,
-                         .rounds = true});
-  AddDataRule(pipeline, {.name = "fuse-hardsigmoid",
-                         .summary = "Recomposes HardSigmoid",
-                         .roots = {"Mul", "Div", "Clip"},
-                         .apply = FuseHardSigmoid,
-                         .rounds = true});
-  AddDataRule(pipeline, {.name = "fuse-hardswish",
-                         .summary = "Recomposes HardSwish, from opset 14",
-                         .roots = {"Mul"},
-                         .apply = FuseHardSwish,
-                         .rounds = true});
+  pipeline.rules.push_back({.name = "fuse-gelu",
+                            .summary = "Recomposes Gelu, exact or with tanh, from opset 20",
+                            .roots = {"Mul", "Div"},
+                            .apply = FuseGelu,
+                            .numerics = Numerics::kRounds});
+  pipeline.rules.push_back({.name = "fuse-hardsigmoid",
+                            .summary = "Recomposes HardSigmoid",
+                            .roots = {"Mul", "Div", "Clip"},
+                            .apply = FuseHardSigmoid,
+                            .numerics = Numerics::kRounds});
+  pipeline.rules.push_back({.name = "fuse-hardswish",
+                            .summary = "Recomposes HardSwish, from opset 14",
+                            .roots = {"Mul"},
+                            .apply = FuseHardSwish,
+                            .numerics = Numerics::kRounds});
 }
 
 }  // namespace onnxfold

@@ -1,9 +1,13 @@
 // LayerNormalization and RMSNormalization, from their formulas.
 #include <algorithm>
 
+#include "passes/edit/match.h"
+#include "passes/edit/numbers.h"
+#include "passes/edit/rewriter.h"
+#include "passes/edit/shapes.h"
+#include "passes/rules/operands.h"
 #include "passes/rules/recompose/polynomial.h"
 #include "passes/rules/rules.h"
-#include "passes/rules/support.h"
 
 namespace onnxfold {
 namespace {
@@ -50,21 +54,21 @@ Value* Uncentred(const Value* value, int axes) {
 // real scale and bias in.
 bool FuseNormalization(Rewriter& rewriter, Node& node, bool centred) {
   // Both compute in float by default, which is what the separate nodes do only for float.
-  if (rewriter.opset() < (centred ? 17 : 23) || node.output()->fact.dtype != DType::kFloat) return false;
+  if (node.output()->fact.dtype != DType::kFloat) return false;
   const std::optional<RootMeanSquare> spread = RootMeanSquareOf(node.input(1));
   if (!spread || spread->base != node.input(0) || !SameShape(spread->base, node.output())) return false;
   Value* x = centred ? Uncentred(spread->base, spread->axes) : spread->base;
-  if (x == nullptr || IsDequantized(x)) return false;
+  if (x == nullptr) return false;
   const Fact normalised =
       Fact::OfShape(DType::kFloat, Exprs(x->fact.dims.end() - spread->axes, x->fact.dims.end()));
   const int64_t count = normalised.StaticCount();
-  if (count < 1 || count > (int64_t{1} << 20) || !rewriter.MayStore(4 * count, {})) return false;
+  if (count < 1 || count > kModestGrowth / 4) return false;
   Value* ones =
       rewriter.Constant(RealTensor(DType::kFloat, *normalised.StaticShape(), std::vector<double>(count, 1)));
-  return ReplaceResult(rewriter, node,
-                       rewriter.Emit(centred ? "LayerNormalization" : "RMSNormalization", {x, ones},
-                                     {IntAttribute("axis", -spread->axes),
-                                      FloatAttribute("epsilon", static_cast<float>(spread->epsilon))}));
+  return rewriter.Replace(node,
+                          rewriter.Emit(centred ? "LayerNormalization" : "RMSNormalization", {x, ones},
+                                        {IntAttribute("axis", -spread->axes),
+                                         FloatAttribute("epsilon", static_cast<float>(spread->epsilon))}));
 }
 
 // Sound: the op ends by multiplying by its scale, which is 1, and adding its bias, which it lacks.
@@ -76,12 +80,10 @@ bool AdoptScaleOrBias(Rewriter& rewriter, Node& node) {
     if (norm == nullptr || norm->outputs().size() != 1 || norm->input(1) == nullptr ||
         norm->input(2) != nullptr)
       continue;
-    if (!SameShape(operand, norm->input(1)) || IsDequantized(operand) ||
-        (scales && UniformNumber(norm->input(1)) != 1.0))
-      continue;
-    const Node* fused = scales ? EmitLike(rewriter, *norm, {norm->input(0), operand})
-                               : EmitLike(rewriter, *norm, {norm->input(0), norm->input(1), operand});
-    return ReplaceResult(rewriter, node, fused->output());
+    if (!SameShape(operand, norm->input(1)) || (scales && UniformNumber(norm->input(1)) != 1.0)) continue;
+    Value* fused = scales ? rewriter.EmitLike(*norm, {norm->input(0), operand})
+                          : rewriter.EmitLike(*norm, {norm->input(0), norm->input(1), operand});
+    return rewriter.Replace(node, fused);
   }
   return false;
 }
@@ -89,24 +91,24 @@ bool AdoptScaleOrBias(Rewriter& rewriter, Node& node) {
 }  // namespace
 
 void AddNormalizationRules(Pipeline& pipeline) {
-  AddDataRule(pipeline, {.name = "fuse-layernorm",
-                         .summary = "Recomposes LayerNormalization, from opset 17",
-                         .roots = {"Div"},
-                         .apply = [](Rewriter& rewriter,
-                                     Node& node) { return FuseNormalization(rewriter, node, true); },
-                         .rounds = true});
-  AddDataRule(pipeline, {.name = "fuse-rmsnorm",
-                         .summary = "Recomposes RMSNormalization, from opset 23",
-                         .roots = {"Div"},
-                         .apply = [](Rewriter& rewriter,
-                                     Node& node) { return FuseNormalization(rewriter, node, false); },
-                         .rounds = true});
-  AddDataRule(pipeline,
-              {.name = "adopt-norm-weights",
-               .summary = "Makes the Mul and the Add after a plain normalisation its scale and its bias",
-               .roots = {"Mul", "Add"},
-               .apply = AdoptScaleOrBias,
-               .rounds = true});
+  pipeline.rules.push_back(
+      {.name = "fuse-layernorm",
+       .summary = "Recomposes LayerNormalization, from opset 17",
+       .roots = {"Div"},
+       .apply = [](Rewriter& rewriter, Node& node) { return FuseNormalization(rewriter, node, true); },
+       .numerics = Numerics::kRounds});
+  pipeline.rules.push_back(
+      {.name = "fuse-rmsnorm",
+       .summary = "Recomposes RMSNormalization, from opset 23",
+       .roots = {"Div"},
+       .apply = [](Rewriter& rewriter, Node& node) { return FuseNormalization(rewriter, node, false); },
+       .numerics = Numerics::kRounds});
+  pipeline.rules.push_back(
+      {.name = "adopt-norm-weights",
+       .summary = "Makes the Mul and the Add after a plain normalisation its scale and its bias",
+       .roots = {"Mul", "Add"},
+       .apply = AdoptScaleOrBias,
+       .numerics = Numerics::kRounds});
 }
 
 }  // namespace onnxfold

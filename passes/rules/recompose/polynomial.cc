@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
-#include "passes/rules/support.h"
+#include "passes/edit/match.h"
+#include "passes/edit/numbers.h"
+#include "passes/edit/shapes.h"
 
 namespace onnxfold {
 namespace {

@@ -1,7 +1,9 @@
 // Softmax and LogSoftmax, from their formulas. Only the stable ones count: exp(x) / sum(exp(x)) overflows
 // where Softmax does not, and log(Softmax(x)) is -inf where LogSoftmax is finite.
+#include "passes/edit/match.h"
+#include "passes/edit/rewriter.h"
+#include "passes/rules/operands.h"
 #include "passes/rules/rules.h"
-#include "passes/rules/support.h"
 
 namespace onnxfold {
 namespace {
@@ -24,7 +26,6 @@ Value* EmitSoftmaxFor(Rewriter& rewriter, std::string_view op, const Value* shif
       sub != nullptr && sub->input(1) != nullptr ? ProducerOf(sub->input(1), "ReduceMax") : nullptr;
   if (KeptAxisOf(max) != axis || max->input(0) != sub->input(0)) return nullptr;
   Value* x = sub->input(0);
-  if (!IsCommonFloat(x->fact.dtype) && x->fact.dtype != DType::kDouble) return nullptr;
   // Before opset 13 the op spans every axis from the named one on.
   if (rewriter.opset() < 13 && *axis != x->fact.rank() - 1) return nullptr;
   return rewriter.Emit(op, {x}, {IntAttribute("axis", *axis)});
@@ -34,7 +35,7 @@ Value* EmitSoftmaxFor(Rewriter& rewriter, std::string_view op, const Value* shif
 bool FuseSoftmax(Rewriter& rewriter, Node& node) {
   const Node* exp = ProducerOf(node.input(0), "Exp");
   Value* fused = exp != nullptr ? EmitSoftmaxFor(rewriter, "Softmax", exp->input(0), node.input(1)) : nullptr;
-  return fused != nullptr && ReplaceResult(rewriter, node, fused);
+  return rewriter.Replace(node, fused);
 }
 
 // Sound: that is the formula that defines LogSoftmax.
@@ -42,22 +43,22 @@ bool FuseLogSoftmax(Rewriter& rewriter, Node& node) {
   const Node* log = PrivateProducerOf(node.input(1), "Log");
   Value* fused =
       log != nullptr ? EmitSoftmaxFor(rewriter, "LogSoftmax", node.input(0), log->input(0)) : nullptr;
-  return fused != nullptr && ReplaceResult(rewriter, node, fused);
+  return rewriter.Replace(node, fused);
 }
 
 }  // namespace
 
 void AddSoftmaxRules(Pipeline& pipeline) {
-  AddDataRule(pipeline, {.name = "fuse-softmax",
-                         .summary = "Recomposes Softmax",
-                         .roots = {"Div"},
-                         .apply = FuseSoftmax,
-                         .rounds = true});
-  AddDataRule(pipeline, {.name = "fuse-logsoftmax",
-                         .summary = "Recomposes LogSoftmax",
-                         .roots = {"Sub"},
-                         .apply = FuseLogSoftmax,
-                         .rounds = true});
+  pipeline.rules.push_back({.name = "fuse-softmax",
+                            .summary = "Recomposes Softmax",
+                            .roots = {"Div"},
+                            .apply = FuseSoftmax,
+                            .numerics = Numerics::kRounds});
+  pipeline.rules.push_back({.name = "fuse-logsoftmax",
+                            .summary = "Recomposes LogSoftmax",
+                            .roots = {"Sub"},
+                            .apply = FuseLogSoftmax,
+                            .numerics = Numerics::kRounds});
 }
 
 }  // namespace onnxfold

@@ -32,6 +32,17 @@ class Step:
 
 
 @dataclass(frozen=True)
+class Declined:
+    """Edits that a rule proposed and one check refused. `node` and `detail` are of the first."""
+
+    rule: str = ""
+    check: str = ""
+    count: int = 0
+    node: str = ""
+    detail: str = ""
+
+
+@dataclass(frozen=True)
 class Operand:
     label: str = ""
     text: str = ""
@@ -126,6 +137,7 @@ class Report:
     json: str = field(default="", repr=False)
     markdown: str = field(default="", repr=False)
     _table: str = field(default="", repr=False)
+    declined: tuple[Declined, ...] = ()
 
     def __str__(self) -> str:
         return self._table

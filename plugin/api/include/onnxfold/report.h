@@ -34,6 +34,15 @@ struct Report {
     double seconds = 0;
   };
 
+  // Edits that a rule proposed and one check refused, at nodes that are still there.
+  struct Declined {
+    std::string rule;
+    std::string check;  // "opset", "steps", "quantization"
+    int64_t count = 0;
+    std::string node;    // The first of them,
+    std::string detail;  // and why.
+  };
+
   // A node that is invalid, and was left in place.
   struct Diagnostic {
     struct Field {
@@ -114,6 +123,7 @@ struct Report {
   std::optional<Memory> memory_before;  // With Options::memory.
   std::optional<Memory> memory_after;
   std::optional<Verification> verification;
+  std::vector<Declined> declined;
 };
 
 // The message Report of report.proto, under its field names. Bytes that are not UTF-8 become U+FFFD.

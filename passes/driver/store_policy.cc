@@ -1,8 +1,9 @@
-#include "passes/edit/store_policy.h"
+#include "passes/driver/store_policy.h"
 
 #include <algorithm>
 
 #include "absl/container/flat_hash_map.h"
+#include "passes/commit/growth.h"
 
 namespace onnxfold {
 namespace {
@@ -35,19 +36,18 @@ bool Rearranges(const Node& node) {
          input->fact.StaticCount() == output->fact.StaticCount();
 }
 
-bool FeedsDequantize(const Node& node) {
-  return node.Is("QuantizeLinear") && node.output() != nullptr &&
-         std::ranges::any_of(node.output()->uses,
-                             [](const Use& use) { return use.node->Is("DequantizeLinear"); });
-}
+// The constants that folding a node leaves without a use.
+struct Freed {
+  int64_t bytes = 0;
+  int64_t nodes = 0;       // That only computed them.
+  int64_t kept_bytes = 0;  // Of the constants that they read, and that stay.
+};
 
-}  // namespace
-
-Freed WhatIsFreed(std::span<Value* const> consumed, const Node* reader) {
+Freed WhatIsFreed(const Node& reader) {
   Freed freed;
   absl::flat_hash_map<const Value*, size_t> lost;
   std::vector<const Value*> stored;
-  absl::InlinedVector<const Value*, 8> pending(consumed.begin(), consumed.end());
+  absl::InlinedVector<const Value*, 8> pending(reader.inputs().begin(), reader.inputs().end());
   while (!pending.empty()) {
     const Value* value = pending.back();
     pending.pop_back();
@@ -70,7 +70,7 @@ Freed WhatIsFreed(std::span<Value* const> consumed, const Node* reader) {
     const int64_t bytes = value->fact.constant.file_bytes();
     if (dies) {
       freed.bytes += bytes;
-    } else if (reader != nullptr && !value->pinned && IsSharedOutAmongSiblings(*value, *reader)) {
+    } else if (!value->pinned && IsSharedOutAmongSiblings(*value, reader)) {
       freed.bytes += bytes / std::ssize(value->uses);
       freed.kept_bytes += bytes;
     } else {
@@ -80,13 +80,33 @@ Freed WhatIsFreed(std::span<Value* const> consumed, const Node* reader) {
   return freed;
 }
 
+}  // namespace
+
+bool WidensWeight(const Node& node) {
+  constexpr int64_t kHarmlessWidening = 1 << 10;
+  const Value* value = node.output();
+  if (value == nullptr || !value->fact.constant || value->fact.splat) return false;
+  const Tensor& result = value->fact.constant;
+  if (result.file_bytes() <= kHarmlessWidening || !IsFloat(result.dtype())) return false;
+  const auto count_of = [](const Value* input) { return input != nullptr ? input->fact.StaticCount() : -1; };
+  for (int steps = 0; steps < kLongestChain && value->producer != nullptr; ++steps) {
+    const std::span<Value* const> inputs = value->producer->inputs();
+    if (inputs.empty() || count_of(value = *std::ranges::max_element(inputs, {}, count_of)) < 0) return false;
+  }
+  // A mask of bools is no weight.
+  const int width = BitWidth(value->fact.dtype);
+  const int64_t widening = (BitWidth(result.dtype()) - width) * std::min(result.count(), count_of(value)) / 8;
+  return value->is_constant() && value->fact.dtype != DType::kBool && width <= 16 &&
+         widening > kHarmlessWidening;
+}
+
 bool IsWorthStoring(const Node& node, int64_t bytes, const FoldOptions& options) {
-  if (!options.fold_dequantize && FeedsDequantize(node)) return false;
+  if (options.keeps_size() && WidensWeight(node)) return false;
   const int64_t harmless = std::min(options.max_growth, kModestGrowth) + kNodeBytes;
   if (bytes <= std::min(harmless, kSmallestWeight) || options.max_growth == FoldOptions::kUnlimited)
     return true;
 
-  const Freed freed = WhatIsFreed(node.inputs(), &node);
+  const Freed freed = WhatIsFreed(node);
   const int64_t growth = bytes - freed.bytes;
   if (growth > kSmallestWeight && freed.kept_bytes >= bytes && Rearranges(node)) return false;
   if (growth <= harmless) return true;
