@@ -11,6 +11,7 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 MANUAL = (ROOT / "docs/rules.md").read_text()
+RULE_TABLES = MANUAL.partition("## Folding and merging")[2]
 CLEAN_UP_TABLES = MANUAL.partition("## Clean-up rules")[2]
 # Each rule's name, and what --exact does to it.
 CLEAN_UP_RULES = dict(
@@ -31,7 +32,7 @@ def rules_that_fire(onnxfold, tmp_path, case, *more_flags):
 def test_the_manual_lists_every_rule(onnxfold):
     listing = subprocess.run([onnxfold, "--list-passes"], check=True, capture_output=True, text=True).stdout
     built_in = re.findall(r"^  ([a-z-]+) ", listing.partition("Rules:")[2], re.MULTILINE)
-    assert set(re.findall(r"^\| `([a-z][a-z-]+)` \|", MANUAL, re.MULTILINE)) == set(built_in)
+    assert set(re.findall(r"^\| `([a-z][a-z-]+)` \|", RULE_TABLES, re.MULTILINE)) == set(built_in)
     assert CLEAN_UP_RULES
 
 
