@@ -21,6 +21,7 @@ endif()
 include(cmake/Dependencies.cmake)
 include(cmake/Onnx.cmake)
 include(cmake/Layer.cmake)
+include(cmake/Options.cmake)
 
 add_subdirectory(platform)
 add_subdirectory(ir)

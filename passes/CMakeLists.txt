@@ -1,1 +1,1 @@
-onnxfold_layer(onnxfold_passes LINKS onnxfold_kernels)
+onnxfold_layer(onnxfold_passes LINKS onnxfold_kernels onnxfold_option_values)

@@ -34,7 +34,7 @@ Result<Report> SimplifyBytes(std::string_view input, std::string& output, const 
 Result<std::vector<StepInfo>> ListSteps(const Options& options) {
   return WithoutExceptions([&]() -> Result<std::vector<StepInfo>> {
     const auto setup = RunSetup::For(options);
-    if (!setup.ok()) return RunError(setup.status());
+    if (!setup.ok()) return setup.error();
     std::vector<StepInfo> steps;
     for (const Stage stage : {Stage::kPrepare, Stage::kSimplify, Stage::kFinish}) {
       for (const Pass& pass : (*setup)->pipeline.passes) {

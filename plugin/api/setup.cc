@@ -6,40 +6,22 @@
 
 #include "ir/status_macros.h"
 #include "ir/text.h"
+#include "plugin/api/boundary.h"
 #include "plugin/dialects/dialects.h"
+#include "plugin/options/option_set.h"
 
 namespace onnxfold {
 namespace {
 
-absl::Status CheckNumbers(const Options& options) {
-  if (options.max_growth < 0) return absl::InvalidArgumentError("the growth budget must not be negative");
-  if (options.threads < 0) return absl::InvalidArgumentError("the number of threads must not be negative");
-  if (options.opset < 0) return absl::InvalidArgumentError("the opset must not be negative");
-  return TensorBytes(DType::kFloat, {}, {options.align, options.padding}).status();
-}
-
 Settings SettingsFor(const Options& options) {
-  const int threads = options.threads > 0
-                          ? options.threads
-                          : std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
   Settings settings;
-  settings.fold.max_growth = options.max_growth;
-  settings.fold.exact = options.exact;
-  settings.fold.fold_dequantize = options.fold_dequantize;
-  settings.fold.threads = threads;
-  settings.strict = options.strict;
-  settings.inline_functions = options.inline_functions;
-  settings.distinct_dims = options.distinct_dims;
-  settings.no_reshape_zero = options.no_reshape_zero;
-  settings.freeze_initializers = options.freeze_initializers;
-  settings.explain = options.explain;
-  settings.input_shapes = options.input_shapes;
-  settings.dims = options.dims;
-  settings.assumptions = options.assumptions;
-  settings.skip = options.skip;
-  settings.outputs = options.outputs;
-  settings.keep = options.keep;
-  settings.keep_ops = options.keep_ops;
+  OptionSet(options).CopyTo(settings);
+  if (settings.threads == 0)
+    settings.threads = std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
+  settings.fold.max_growth = settings.max_growth;
+  settings.fold.exact = settings.exact;
+  settings.fold.fold_dequantize = settings.fold_dequantize;
+  settings.fold.threads = settings.threads;
   settings.progress = options.progress;
   settings.verify_ir = std::getenv("ONNXFOLD_VERIFY_IR") != nullptr;
   return settings;
@@ -80,10 +62,12 @@ std::vector<std::string_view> FlagsForPlugins(const Options& options) {
 
 }  // namespace
 
-RunSetup::RunSetup(const Options& options)
-    : settings(SettingsFor(options)), plugins(pipeline, FlagsForPlugins(options)) {}
+RunSetup::RunSetup(Options settled)
+    : options(std::move(settled)),
+      settings(SettingsFor(options)),
+      plugins(pipeline, FlagsForPlugins(options)) {}
 
-absl::Status RunSetup::InstallPlugins(const Options& options) {
+absl::Status RunSetup::Install() {
   std::vector<const OnnxfoldPlugin*> all = options.linked_plugins;
   for (const OnnxfoldPlugin* plugin : all) RETURN_IF_ERROR(PluginSet::Check(plugin));
   for (const std::filesystem::path& path : options.plugins) {
@@ -100,14 +84,15 @@ absl::Status RunSetup::InstallPlugins(const Options& options) {
     std::erase(settings.skip, plugin->name);
     if (std::ranges::count(options.skip, name_of(plugin)) == 0) RETURN_IF_ERROR(plugins.Install(*plugin));
   }
-  return absl::OkStatus();
+  return options.passes ? ChoosePasses(*options.passes, pipeline.passes) : absl::OkStatus();
 }
 
-absl::StatusOr<std::unique_ptr<RunSetup>> RunSetup::For(const Options& options) {
-  RETURN_IF_ERROR(CheckNumbers(options));
-  auto setup = std::make_unique<RunSetup>(options);
-  RETURN_IF_ERROR(setup->InstallPlugins(options));
-  if (options.passes) RETURN_IF_ERROR(ChoosePasses(*options.passes, setup->pipeline.passes));
+Result<std::unique_ptr<RunSetup>> RunSetup::For(Options options) {
+  OptionSet stated(options);
+  if (const Status settled = stated.Settle(); !settled.ok()) return settled.error();
+  stated.CopyTo(options);
+  auto setup = std::make_unique<RunSetup>(std::move(options));
+  if (const absl::Status installed = setup->Install(); !installed.ok()) return RunError(installed);
   return setup;
 }
 

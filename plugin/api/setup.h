@@ -6,22 +6,24 @@
 #include "absl/status/statusor.h"
 #include "onnxfold/onnxfold.h"
 #include "passes/pipeline/pipeline.h"
+#include "passes/pipeline/settings.h"
 #include "plugin/abi/plugin_set.h"
 
 namespace onnxfold {
 
 class RunSetup {
  public:
-  static absl::StatusOr<std::unique_ptr<RunSetup>> For(const Options& options);
-  explicit RunSetup(const Options& options);
+  static Result<std::unique_ptr<RunSetup>> For(Options options);
+  explicit RunSetup(Options settled);
 
+  const Options options;  // With those of the target.
   Pipeline pipeline = Pipeline::Standard();
   Settings settings;
   PluginSet plugins;
   std::vector<std::string> plugin_names;
 
  private:
-  absl::Status InstallPlugins(const Options& options);
+  absl::Status Install();
 };
 
 }  // namespace onnxfold

@@ -124,12 +124,13 @@ class Simplified::State {
     {
       const AddedTime timer(state->report.seconds);
       auto setup = RunSetup::For(options);
-      if (!setup.ok()) return RunError(setup.status());
+      if (!setup.ok()) return setup.error();
       state->setup = *std::move(setup);
       auto model = load();
       if (!model.ok()) return FileError(model.status(), file);
       state->model = *std::move(model);
-      if (const absl::Status status = state->Simplify(options); !status.ok()) return RunError(status, file);
+      if (const absl::Status status = state->Simplify(state->setup->options); !status.ok())
+        return RunError(status, file);
     }
     return Simplified(std::move(state));
   }

@@ -1,32 +1,11 @@
 #include "plugin/cli/units.h"
 
 #include <array>
-#include <charconv>
 #include <cmath>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
-#include "onnxfold/onnxfold.h"
 
 namespace onnxfold::cli {
-
-Result<int64_t> ParseSize(std::string_view text) {
-  if (text == "unlimited") return Options::kUnlimited;
-  double number = 0;
-  const auto [stop, error] = std::from_chars(text.begin(), text.end(), number);
-  const std::string unit = absl::AsciiStrToUpper(absl::StripAsciiWhitespace(std::string(stop, text.end())));
-  if (error == std::errc() && number >= 0) {
-    for (const std::string prefix : {"", "K", "M", "G", "T"}) {
-      if (number >= 0x1p63) break;
-      if (unit == prefix || unit == prefix + "B" || (!prefix.empty() && unit == prefix + "IB")) {
-        return static_cast<int64_t>(number);
-      }
-      number *= 1024;
-    }
-  }
-  return Error{Error::Kind::kBadInput,
-               absl::StrFormat("'%s' is not a size such as 4096, 64KiB, 1.5GiB or unlimited", text)};
-}
 
 std::string FormatBytes(int64_t bytes) {
   if (bytes < 1024) return absl::StrFormat("%d B", bytes);

@@ -5,12 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "onnxfold/result.h"
-
 namespace onnxfold::cli {
-
-// "4096", "64K", "1.5GB", "2MiB" or "unlimited". Every unit is a power of 1024.
-Result<int64_t> ParseSize(std::string_view text);
 
 std::string FormatBytes(int64_t bytes);
 std::string FormatSeconds(double seconds);

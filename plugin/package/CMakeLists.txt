@@ -23,4 +23,5 @@ install(EXPORT onnxfold NAMESPACE onnxfold:: FILE onnxfoldConfig.cmake DESTINATI
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/onnxfoldConfigVersion.cmake DESTINATION ${package_dir})
 install(DIRECTORY ${api_headers}/ ${PROJECT_SOURCE_DIR}/plugin/abi/include/ TYPE INCLUDE)
 install(TARGETS onnxfold_dialects_module DESTINATION ${CMAKE_INSTALL_LIBDIR}/onnxfold)
-install(FILES ${PROJECT_SOURCE_DIR}/proto/report.proto DESTINATION ${CMAKE_INSTALL_DATADIR}/onnxfold)
+install(FILES ${PROJECT_SOURCE_DIR}/proto/report.proto ${PROJECT_SOURCE_DIR}/proto/options.proto
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/onnxfold)

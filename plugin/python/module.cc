@@ -18,8 +18,8 @@
 #include "plugin/cli/markdown.h"
 #include "plugin/cli/onnxsim.h"
 #include "plugin/cli/summary.h"
-#include "plugin/cli/units.h"
 #include "plugin/cli/verifier.h"
+#include "plugin/options/option_set.h"
 
 namespace nb = nanobind;
 
@@ -109,36 +109,46 @@ class Run {
   std::optional<Simplified> model_;
 };
 
+// Throws TypeError for a value of another type than the field's.
+OptionValue ValueFor(const OptionField& field, nb::handle value) {
+  using Kind = OptionField::Kind;
+  bool truth = false;
+  int64_t number = 0;
+  std::string text;
+  std::filesystem::path path;
+  if (field.kind == Kind::kSize) return Unwrap(field.Parse(nb::str(value).c_str()));
+  if (field.kind == Kind::kSwitch && nb::try_cast(value, truth)) return truth;
+  if (field.kind == Kind::kText && nb::try_cast(value, text)) return text;
+  if (field.kind == Kind::kPath && nb::try_cast(value, path)) return path.string();
+  if (field.kind == Kind::kNumber) {
+    if (nb::try_cast(value, number) && -field.greatest <= number && number <= field.greatest) return number;
+    if (!field.greatest_word.empty() && nb::try_cast(value, text)) return Unwrap(field.Parse(text));
+  }
+  throw nb::type_error();
+}
+
 void BindOptions(nb::module_& module) {
   nb::class_<Options>(module, "Options")
+      .def_ro("dims", &Options::dims)
+      .def_ro("assume", &Options::assumptions)
+      .def_ro("distinct_dims", &Options::distinct_dims)
+      .def_ro("external_data", &Options::external_data)
+      .def_ro("reuse_external_data", &Options::reuse_external_data)
+      .def_rw("trace", &Options::trace);
+  nb::class_<OptionField>(module, "OptionField")
+      .def_ro("repeated", &OptionField::repeated)
+      .def_ro("key_end", &OptionField::key_end);
+  module.def("find_option_field", FindOptionField, nb::rv_policy::reference);
+  nb::class_<OptionSet>(module, "OptionSet")
       .def(nb::init<>())
-      .def_rw("input_shapes", &Options::input_shapes)
-      .def_rw("dims", &Options::dims)
-      .def_rw("assume", &Options::assumptions)
-      .def_rw("distinct_dims", &Options::distinct_dims)
-      .def_rw("max_growth", &Options::max_growth)
-      .def_rw("exact", &Options::exact)
-      .def_rw("strict", &Options::strict)
-      .def_rw("fold_dequantize", &Options::fold_dequantize)
-      .def_rw("inline_functions", &Options::inline_functions)
-      .def_rw("no_reshape_zero", &Options::no_reshape_zero)
-      .def_rw("lower_dialects", &Options::lower_dialects)
-      .def_rw("skip", &Options::skip)
-      .def_rw("outputs", &Options::outputs)
-      .def_rw("unused_outputs", &Options::unused_outputs)
-      .def_rw("keep", &Options::keep)
-      .def_rw("keep_ops", &Options::keep_ops)
-      .def_rw("freeze_initializers", &Options::freeze_initializers)
-      .def_rw("opset", &Options::opset)
-      .def_rw("external_data", &Options::external_data)
-      .def_rw("reuse_external_data", &Options::reuse_external_data)
-      .def_rw("explain", &Options::explain)
-      .def_rw("trace", &Options::trace)
-      .def_rw("memory", &Options::memory)
-      .def_rw("align", &Options::align)
-      .def_rw("padding", &Options::padding)
-      .def_rw("plugins", &Options::plugins)
-      .def_rw("threads", &Options::threads);
+      .def("set", [](OptionSet& set, const OptionField& field,
+                     nb::handle value) { set.Set(field, ValueFor(field, value)); })
+      .def("settle", [](OptionSet& set) {
+        Unwrap(set.Settle());
+        Options options;
+        set.CopyTo(options);
+        return options;
+      });
 }
 
 nb::tuple TypeOf(Run& run, std::string_view value) {
@@ -198,7 +208,7 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param)
   BindRun(module);
   module.def("version", Version);
   module.def("run_command", RunCommand);
-  module.def("parse_size", [](std::string_view text) { return Unwrap(cli::ParseSize(text)); });
+  module.def("parse_size", [](std::string_view text) { return Unwrap(ParseSize(text)); });
   module.def("escape", [](const nb::bytes& text) { return cli::EscapeForTerminal(ViewOf(text)); });
   module.def("steps_to_skip", [](bool fuse_bn, bool constant_folding, bool shape_inference,
                                  std::vector<std::string> optimizers) {

@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import runpy
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -10,7 +11,7 @@ from dataclasses import fields
 import numpy as np
 import onnx
 import pytest
-from small_models import BERT, HEADS, INVALID_GATHER, input_dims, ops, parse, save
+from small_models import BERT, HEADS, INVALID_GATHER, ROOT, input_dims, ops, parse, save
 
 from onnxfold import FileError, InputError, InvalidNodeError, Options, PluginError, fold
 
@@ -47,13 +48,19 @@ def test_options(options, dims):
 
 
 def test_every_declared_option_is_taken(tmp_path):
-    values = {"max_growth": 1, "align": 1, "opset": 0, "padding": 0, "threads": 1, "rtol": 0.1, "atol": 0.1}
-    values |= {"verify": True, "data_folder": tmp_path}
+    values = {"align": 1, "rtol": 0.1, "atol": 0.1, "verify": True, "data_folder": tmp_path}
+    values |= {"verify_inputs": [], "verify_shapes": {}}
+    nothing = {"Mapping": {}, "Sequence": [], "bool": False, "int": 0, "str": ""}
     for name, kind in Options.__annotations__.items():
-        values.setdefault(
-            name, False if "'bool'" in repr(kind) else {} if "shapes" in name or name == "dims" else []
-        )
+        if name not in values:
+            values[name] = next(value for word, value in nothing.items() if word in repr(kind))
     assert fold(parse(HEADS), **values).report.verification.outcome == "PASSED"
+
+
+def test_the_annotations_of_the_keywords_are_current():
+    generator = runpy.run_path(str(ROOT / "proto/generate_options.py"))
+    expected = generator["keywords"](generator["read_fields"]())
+    assert generator["KEYWORDS"].read_text().splitlines() == expected, "run proto/generate_options.py"
 
 
 def test_inferred_types():

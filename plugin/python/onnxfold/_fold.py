@@ -83,7 +83,7 @@ def fold(
 def fold_and_verify(model: Any, output: StrPath | None, options: Options) -> Folded[Any]:
     """As `fold`, but a verification that does not pass is only reported. `output` is then not written."""
     native = to_native(options)
-    if output is None and (options.get("external_data") or options.get("reuse_external_data")):
+    if output is None and (native.external_data or native.reuse_external_data):
         raise InputError("external data needs an output path")
     source = _source_of(model)
     if isinstance(source, Path):

@@ -4,12 +4,20 @@ from pathlib import Path
 from typing import overload
 
 class Options:
-    input_shapes: list[str]
     dims: list[str]
     assume: list[str]
     distinct_dims: bool
+    external_data: bool
+    reuse_external_data: bool
     trace: bool
-    def __setattr__(self, name: str, value: object) -> None: ...
+
+class OptionField:
+    repeated: bool
+    key_end: str
+
+class OptionSet:
+    def set(self, field: OptionField, value: object, /) -> None: ...
+    def settle(self) -> Options: ...
 
 class Run:
     @overload
@@ -28,6 +36,7 @@ class Run:
     def table(self) -> str: ...
     def markdown(self, title: str, /) -> str: ...
 
+def find_option_field(name: str, /) -> OptionField | None: ...
 def version() -> str: ...
 def run_command(arguments: Sequence[bytes], python: str, /) -> int: ...
 def parse_size(text: str, /) -> int: ...

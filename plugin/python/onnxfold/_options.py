@@ -4,46 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
-from typing import Any, TypedDict
+from typing import Any
 
 from . import _native
+from ._keywords import Keywords
+from ._keywords import Shapes as Shapes
+from ._keywords import StrPath as StrPath
 from .errors import InputError
 
-StrPath = str | PathLike[str]
-Shapes = Mapping[str, Sequence[int | str]]
 Inputs = Mapping[str, Any] | StrPath
 
 
-class Options(TypedDict, total=False):
+class Options(Keywords, total=False):
     """Each has the meaning of the command's flag of that name. One string stands for a list of one."""
 
-    input_shapes: Shapes
-    dims: Mapping[str, int | tuple[int, int | None] | str]
-    """A size, or the least and the greatest."""
-    assume: str | Sequence[str]
-    distinct_dims: bool
-    max_growth: int | str
-    exact: bool
-    strict: bool
-    skip: str | Sequence[str]
-    fold_dequantize: bool
-    inline_functions: bool
-    no_reshape_zero: bool
-    lower_dialects: bool
-    plugins: StrPath | Sequence[StrPath]
-    outputs: str | Sequence[str]
-    unused_outputs: str | Sequence[str]
-    keep: str | Sequence[str]
-    keep_ops: str | Sequence[str]
-    freeze_initializers: bool
-    opset: int
-    external_data: bool
-    reuse_external_data: bool
-    threads: int
-    explain: bool
-    memory: bool
-    align: int
-    padding: int
     data_folder: StrPath
     """Where the external data of a model in memory lies."""
     verify: bool | int
@@ -56,7 +30,6 @@ class Options(TypedDict, total=False):
 
 
 _HANDLED_IN_PYTHON = {"data_folder", "verify", "verify_inputs", "verify_shapes", "rtol", "atol"}
-_LISTS = {"assume", "skip", "plugins", "outputs", "unused_outputs", "keep", "keep_ops"}
 
 
 def as_list(value: Any) -> list[Any]:
@@ -75,27 +48,29 @@ def _spell_dim(name: str, size: object) -> str:
     return f"{name}={size}"
 
 
-def _translate(name: str, value: Any) -> object:
+def _items(name: str, field: _native.OptionField, value: Any) -> list[Any]:
     if name == "input_shapes":
         return spell_shapes(value)
     if name == "dims":
         return [_spell_dim(*item) for item in value.items()]
-    if name == "max_growth":
-        return _native.parse_size(str(value))
-    return as_list(value) if name in _LISTS else value
+    if field.key_end:
+        return [f"{key}{field.key_end}{item}" for key, item in value.items()]
+    return as_list(value) if field.repeated else [value]
 
 
 def to_native(options: Options) -> _native.Options:
-    native = _native.Options()
+    stated = _native.OptionSet()
     for name, value in options.items():
-        if name not in Options.__optional_keys__:
-            raise TypeError(f"fold() got an unexpected keyword argument {name!r}")
         if name in _HANDLED_IN_PYTHON:
             continue
+        if (field := _native.find_option_field(name)) is None:
+            raise TypeError(f"fold() got an unexpected keyword argument {name!r}")
         try:
-            setattr(native, name, _translate(name, value))
+            for item in _items(name, field, value):
+                stated.set(field, item)
         except (AttributeError, TypeError):
             raise TypeError(f"{name} cannot be {value!r}") from None
+    native = stated.settle()
     native.trace = any(options.get(name) for name in ("verify", "verify_inputs", "verify_shapes"))
     if not native.trace and ("rtol" in options or "atol" in options):
         raise InputError("rtol and atol need verify")

@@ -72,6 +72,10 @@ struct Options {
   int threads = 0;  // 0 is one for each core. The result does not depend on it.
   // Called now and then on the calling thread, with a pass's name or "write". False cancels the run.
   std::function<bool(std::string_view step, int64_t done, int64_t total)> progress;
+
+  // More options. Members that differ from their defaults override it, and lists add to its lists.
+  std::string target;
+  std::vector<std::string> avoid_ops;  // "Gelu", or "DOMAIN::Op".
 };
 
 // What is proven about a tensor.

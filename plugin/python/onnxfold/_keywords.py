@@ -1,0 +1,69 @@
+"""Generated from proto/options.proto by proto/generate_options.py."""
+
+from collections.abc import Mapping, Sequence
+from os import PathLike
+from typing import Any, TypedDict
+
+StrPath = str | PathLike[str]
+Shapes = Mapping[str, Sequence[int | str]]
+Values = Mapping[str, Any]
+Dims = Mapping[str, int | tuple[int, int | None] | str]
+
+
+class Keywords(TypedDict, total=False):
+    input_shapes: Shapes
+    """As --input-shape."""
+    dims: Dims
+    """As --dim."""
+    assume: str | Sequence[str]
+    """As --assume."""
+    distinct_dims: bool
+    """As --distinct-dims."""
+    target: StrPath
+    """As --target."""
+    opset: int
+    """As --opset."""
+    avoid_ops: str | Sequence[str]
+    """As --avoid-op."""
+    no_reshape_zero: bool
+    """As --no-reshape-zero."""
+    inline_functions: bool
+    """As --inline-functions."""
+    lower_dialects: bool
+    """As --lower-dialects."""
+    exact: bool
+    """As --exact."""
+    max_growth: int | str
+    """As --max-growth."""
+    skip: str | Sequence[str]
+    """As --skip."""
+    fold_dequantize: bool
+    """As --fold-dequantize."""
+    plugins: StrPath | Sequence[StrPath]
+    """As --plugin."""
+    outputs: str | Sequence[str]
+    """As --outputs."""
+    unused_outputs: str | Sequence[str]
+    """As --unused-output."""
+    keep: str | Sequence[str]
+    """As --keep."""
+    keep_ops: str | Sequence[str]
+    """As --keep-op."""
+    freeze_initializers: bool
+    """As --freeze-initializers."""
+    external_data: bool
+    """As --external-data."""
+    reuse_external_data: bool
+    """As --reuse-external-data."""
+    threads: int
+    """As --threads."""
+    strict: bool
+    """As --strict."""
+    explain: bool
+    """As --explain."""
+    memory: bool
+    """As --memory."""
+    align: int
+    """As --align."""
+    padding: int
+    """As --padding."""
