@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "kernels/evaluation/interpreter.h"
+#include "kernels/math/exponential.h"
 #include "kernels/nn/checks.h"
 #include "kernels/nn/families.h"
 #include "kernels/nn/loops.h"
@@ -33,7 +34,7 @@ Outcome ModifyScores(OpContext& c, std::string_view subgraph, DType type, const 
 Outcome NormalizeScores(std::span<double> row) {
   const double peak = std::ranges::max(row);
   double sum = 0;
-  for (double& score : row) sum += score = std::exp(score - peak);
+  for (double& score : row) sum += score = math::Exp(score - peak);
   for (double& score : row) score /= sum;
   return std::isnan(sum) ? Declined("a row of scores has no finite maximum") : Done();
 }

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <vector>
 
+#include "kernels/math/power.h"
 #include "kernels/nn/checks.h"
 #include "kernels/nn/families.h"
 #include "kernels/nn/loops.h"
@@ -213,7 +214,7 @@ Outcome LocalResponseNormalization(OpContext& c) {
     double squares = 0;
     for (int64_t k = -std::min((size - 1) / 2, channel); k <= last; ++k)
       squares += x[i + k * inner] * x[i + k * inner];
-    y[i] = x[i] / std::pow(bias + alpha / static_cast<double>(size) * squares, beta);
+    y[i] = x[i] / math::Pow(bias + alpha / static_cast<double>(size) * squares, beta);
   }
   return Done();
 }

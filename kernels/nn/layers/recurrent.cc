@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "absl/strings/match.h"
+#include "kernels/math/exponential.h"
 #include "kernels/nn/checks.h"
 #include "kernels/nn/families.h"
 #include "kernels/nn/loops.h"
@@ -28,16 +29,15 @@ struct Activation {
 
 constexpr std::array<Activation, 11> kActivations = {{
     {"Relu", [](double x, double, double) { return std::max(x, 0.0); }},
-    {"Tanh", [](double x, double, double) { return std::tanh(x); }},
-    {"Sigmoid", [](double x, double, double) { return 1 / (1 + std::exp(-x)); }},
+    {"Tanh", [](double x, double, double) { return math::Tanh(x); }},
+    {"Sigmoid", [](double x, double, double) { return math::Logistic(x); }},
     {"Softsign", [](double x, double, double) { return x / (1 + std::abs(x)); }},
-    {"Softplus",
-     [](double x, double, double) { return std::max(x, 0.0) + std::log1p(std::exp(-std::abs(x))); }},
+    {"Softplus", [](double x, double, double) { return math::SmoothRamp(x); }},
     {"LeakyRelu", [](double x, double a, double) { return x >= 0 ? x : a * x; }, 1, 0.01F},
     {"ThresholdedRelu", [](double x, double a, double) { return x > a ? x : 0; }, 1},
-    {"Elu", [](double x, double a, double) { return x >= 0 ? x : a * std::expm1(x); }, 1, 1},
+    {"Elu", [](double x, double a, double) { return x >= 0 ? x : a * math::Expm1(x); }, 1, 1},
     {"Affine", [](double x, double a, double b) { return a * x + b; }, 2},
-    {"ScaledTanh", [](double x, double a, double b) { return a * std::tanh(b * x); }, 2},
+    {"ScaledTanh", [](double x, double a, double b) { return a * math::Tanh(b * x); }, 2},
     {"HardSigmoid", [](double x, double a, double b) { return std::clamp(a * x + b, 0.0, 1.0); }, 2, 0.2F,
      0.5},
 }};

@@ -5,6 +5,9 @@
 #include <numbers>
 #include <vector>
 
+#include "kernels/math/circular.h"
+#include "kernels/math/exponential.h"
+#include "kernels/math/power.h"
 #include "kernels/nn/checks.h"
 #include "kernels/nn/families.h"
 #include "kernels/nn/loops.h"
@@ -20,7 +23,8 @@ class Fourier {
   Fourier(int64_t length, bool inverse) : roots_(length), signal_(length) {
     for (int64_t i = 0; i < length; ++i) {
       const double turn = static_cast<double>(i) / static_cast<double>(length);
-      roots_[i] = std::polar(1.0, (inverse ? 2 : -2) * std::numbers::pi * turn);
+      const math::Angle angle = math::Angle::Of((inverse ? 2 : -2) * std::numbers::pi * turn);
+      roots_[i] = {angle.Cos(), angle.Sin()};
     }
   }
   static int64_t Bytes(int64_t length) { return SaturatingMul(length, 2 * sizeof(Complex)); }
@@ -160,7 +164,7 @@ Outcome CosineWindow(OpContext& c, double a0, double a1, double a2) {
   const auto y = c.Write<double>(0);
   for (size_t i = 0; i < y.size(); ++i) {
     const double angle = 2 * std::numbers::pi * static_cast<double>(i) / static_cast<double>(period);
-    y[i] = a0 - a1 * std::cos(angle) + a2 * std::cos(2 * angle);
+    y[i] = a0 - a1 * math::Angle::Of(angle).Cos() + a2 * math::Angle::Of(2 * angle).Cos();
   }
   return Done();
 }
@@ -179,12 +183,12 @@ Outcome MelWeightMatrix(OpContext& c) {
   if (!ToInts(dims) || !c.Evaluate(Rounds({c.OutCount(0), 4}))) return Done();
   const double rate = c.RealScalar(2).value_or(NAN);
   const auto to_mel = [&](int input) {
-    return 2595 * std::log10(1 + c.RealScalar(input).value_or(NAN) / 700);
+    return 2595 * std::numbers::log10e * math::Log(1 + c.RealScalar(input).value_or(NAN) / 700);
   };
   const double low = to_mel(3), mel_step = (to_mel(4) - low) / (static_cast<double>(mels.value()) + 2);
   const auto y = c.WriteZeros<double>(0);
   const auto bin_of = [&](int64_t point) {
-    const double hertz = 700 * (std::pow(10, (low + mel_step * static_cast<double>(point)) / 2595) - 1);
+    const double hertz = 700 * (math::Pow(10, (low + mel_step * static_cast<double>(point)) / 2595) - 1);
     return std::floor((static_cast<double>(length.value()) + 1) * hertz / rate);
   };
   for (int64_t mel = 0; mel < mels.value(); ++mel) {

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <vector>
 
+#include "kernels/math/power.h"
 #include "kernels/nn/checks.h"
 #include "kernels/nn/families.h"
 #include "kernels/nn/loops.h"
@@ -159,9 +160,9 @@ Outcome LpPool(OpContext& c) {
   const auto x = c.Read<double>(0);
   const auto y = c.WriteZeros<double>(0);
   RETURN_IF_ERROR(ForEachPooled(c, *pool, [&](int64_t i, int64_t offset) {
-    if (offset >= 0) y[i] += std::pow(std::abs(x[offset]), p);
+    if (offset >= 0) y[i] += math::Pow(std::abs(x[offset]), p);
   }));
-  for (double& sum : y) sum = std::pow(sum, 1 / p);
+  for (double& sum : y) sum = math::Pow(sum, 1 / p);
   return Done();
 }
 
@@ -201,8 +202,8 @@ Outcome GlobalLpPool(OpContext& c) {
   ASSIGN_OR_RETURN(const double p, PositiveInt(c, "p", 2));
   return PoolGlobally(c, [p](std::span<const double> x) -> absl::StatusOr<double> {
     double sum = 0;
-    for (const double value : x) sum += std::pow(std::abs(value), p);
-    return std::pow(sum, 1 / p);
+    for (const double value : x) sum += math::Pow(std::abs(value), p);
+    return math::Pow(sum, 1 / p);
   });
 }
 

@@ -3,18 +3,18 @@
 #include <cmath>
 #include <numbers>
 
+#include "kernels/math/erf.h"
+#include "kernels/math/exponential.h"
 #include "kernels/numeric/elementwise/map.h"
 #include "kernels/numeric/families.h"
 
 namespace onnxfold::numeric {
 namespace {
 
-double Logistic(double x) { return 1 / (1 + std::exp(-x)); }
-double SmoothRamp(double x) { return std::max(x, 0.0) + std::log1p(std::exp(-std::abs(x))); }
-double ExactGelu(double x) { return 0.5 * x * std::erfc(-x / std::numbers::sqrt2); }
+double ExactGelu(double x) { return 0.5 * x * math::Erfc(-x / std::numbers::sqrt2); }
 double TanhGelu(double x) {
   constexpr double kScale = std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
-  return x * Logistic(2 * kScale * (x + 0.044715 * x * x * x));
+  return x * math::Logistic(2 * kScale * (x + 0.044715 * x * x * x));
 }
 
 absl::StatusOr<double (*)(double)> ChosenGelu(OpContext& c) {
@@ -26,17 +26,17 @@ absl::StatusOr<double (*)(double)> ChosenGelu(OpContext& c) {
 Outcome Celu(OpContext& c) {
   const double alpha = c.Float("alpha", 1);
   return RealFunction(
-      c, [=](double x) { return std::max(x, 0.0) + std::min(alpha * std::expm1(x / alpha), 0.0); });
+      c, [=](double x) { return std::max(x, 0.0) + std::min(alpha * math::Expm1(x / alpha), 0.0); });
 }
 
 Outcome Elu(OpContext& c) {
   const double alpha = c.Float("alpha", 1);
-  return RealFunction(c, [=](double x) { return x < 0 ? alpha * std::expm1(x) : x; });
+  return RealFunction(c, [=](double x) { return x < 0 ? alpha * math::Expm1(x) : x; });
 }
 
 Outcome Gelu(OpContext& c) {
   ASSIGN_OR_RETURN(const auto gelu, ChosenGelu(c));
-  return RealFunction(c, gelu);
+  return gelu == ExactGelu ? RealKernel<ExactGelu>(c) : RealKernel<TanhGelu>(c);
 }
 
 Outcome HardSigmoid(OpContext& c) {
@@ -55,13 +55,13 @@ Outcome LeakyRelu(OpContext& c) {
 }
 
 Outcome Mish(OpContext& c) {
-  return RealFunction(c, [](double x) { return x * std::tanh(SmoothRamp(x)); });
+  return RealFunction(c, [](double x) { return x * math::Tanh(math::SmoothRamp(x)); });
 }
 
 Outcome Selu(OpContext& c) {
   const double alpha = c.Float("alpha", 1.67326319217681884765625F);
   const double gamma = c.Float("gamma", 1.05070102214813232421875F);
-  return RealFunction(c, [=](double x) { return gamma * (x > 0 ? x : alpha * std::expm1(x)); });
+  return RealFunction(c, [=](double x) { return gamma * (x > 0 ? x : alpha * math::Expm1(x)); });
 }
 
 Outcome Shrink(OpContext& c) {
@@ -79,8 +79,8 @@ Outcome Shrink(OpContext& c) {
   return Map<double, double>(PlanMap(c, 1), small) ? Done() : Declined("its integers are too large");
 }
 
-Outcome Sigmoid(OpContext& c) { return RealFunction(c, Logistic); }
-Outcome Softplus(OpContext& c) { return RealFunction(c, SmoothRamp); }
+Outcome Sigmoid(OpContext& c) { return RealKernel<math::Logistic>(c); }
+Outcome Softplus(OpContext& c) { return RealKernel<math::SmoothRamp>(c); }
 
 Outcome Softsign(OpContext& c) {
   return RealFunction(c, [](double x) { return x / (1 + std::abs(x)); });
@@ -88,7 +88,7 @@ Outcome Softsign(OpContext& c) {
 
 Outcome Swish(OpContext& c) {
   const double alpha = c.Float("alpha", 1);
-  return RealFunction(c, [=](double x) { return x * Logistic(alpha * x); });
+  return RealFunction(c, [=](double x) { return x * math::Logistic(alpha * x); });
 }
 
 Outcome ThresholdedRelu(OpContext& c) {
@@ -111,7 +111,7 @@ Outcome GeGlu(OpContext& c) {
 
 Outcome SwiGlu(OpContext& c) {
   const double alpha = c.Float("alpha", 1);
-  return GatedUnit(c, [=](double x) { return x * Logistic(alpha * x); });
+  return GatedUnit(c, [=](double x) { return x * math::Logistic(alpha * x); });
 }
 
 }  // namespace

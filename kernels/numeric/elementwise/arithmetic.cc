@@ -4,6 +4,7 @@
 #include <type_traits>
 
 #include "ir/expr_pool.h"
+#include "kernels/math/power.h"
 #include "kernels/numeric/elementwise/map.h"
 #include "kernels/numeric/families.h"
 #include "kernels/op/symbolic.h"
@@ -99,11 +100,11 @@ Outcome Pow(OpContext& c) {
   RETURN_IF_ERROR(SetBroadcastShape(c, c.in(0).dtype, 2));
   if (IsFloat(c.in(0).dtype)) {
     return Fold<double, double, double>(
-        c, [](double a, double b) { return std::pow(a, b); }, kLibraryCallWork);
+        c, [](double a, double b) { return math::Pow(a, b); }, kLibraryCallWork);
   }
   if (!c.InputsAreConstant()) MapSymbolic(c, [](std::span<const Expr> x) { return SmallPower(x[0], x[1]); });
   const bool exact = FoldPartial<double>(c, [](double a, double b) -> std::optional<double> {
-    const double power = std::pow(a, b);
+    const double power = math::Pow(a, b);
     return std::abs(power) < 0x1p53 ? std::optional(power) : std::nullopt;
   });
   return exact ? Done() : Declined("runtimes differ on an integer power that overflows its type or double");

@@ -54,10 +54,4 @@ bool RunMap(const MapPlan& plan, std::span<const DType> in_types, DType out_type
   });
 }
 
-Outcome RealFunction(OpContext& c, absl::FunctionRef<double(double)> function) {
-  SetUnaryShape(c);
-  RETURN_IF_ERROR(RequireFloat(c));
-  return Fold<double, double>(c, function, kLibraryCallWork);
-}
-
 }  // namespace onnxfold::numeric

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "absl/functional/function_ref.h"
+#include "kernels/math/series.h"
 #include "kernels/numeric/types.h"
 #include "kernels/numeric/walk.h"
 #include "platform/simd.h"
@@ -89,6 +90,18 @@ bool FoldPartial(OpContext& c, Scalar scalar) {
 }
 
 // A whole kernel for a function of one float. It is computed in double, and rounded once.
-Outcome RealFunction(OpContext& c, absl::FunctionRef<double(double)> function);
+template <typename Scalar>
+Outcome RealFunction(OpContext& c, Scalar scalar) {
+  SetUnaryShape(c);
+  RETURN_IF_ERROR(RequireFloat(c));
+  return Fold<double, double>(
+      c, [scalar](double x) { return math::WithPlainNan(scalar(x)); }, kLibraryCallWork);
+}
+
+// The same for a named function, which the loop then holds inline.
+template <double kFunction(double)>
+Outcome RealKernel(OpContext& c) {
+  return RealFunction(c, [](double x) { return kFunction(x); });
+}
 
 }  // namespace onnxfold::numeric

@@ -1,7 +1,11 @@
 // Mathematical functions of one operand.
+#include <algorithm>
 #include <cmath>
 #include <type_traits>
 
+#include "kernels/math/circular.h"
+#include "kernels/math/erf.h"
+#include "kernels/math/exponential.h"
 #include "kernels/numeric/elementwise/map.h"
 #include "kernels/numeric/families.h"
 #include "kernels/op/symbolic.h"
@@ -83,30 +87,34 @@ Outcome Sqrt(OpContext& c) {
   return ExactFunction(c, [](auto x) { return std::sqrt(x); });
 }
 
-struct LibraryFunction {
-  std::string_view op;
-  double (*function)(double);
-};
+Outcome Exp(OpContext& c) {
+  if (c.in(0).dtype != DType::kFloat) return RealKernel<math::Exp>(c);
+  SetUnaryShape(c);
+  return Fold<float, float>(
+      c, [](float x) { return math::WithPlainNan(math::ExpFloat(x)); }, kLibraryCallWork);
+}
 
-constexpr std::array<LibraryFunction, 17> kLibraryFunctions = {{
-    {"Acos", std::acos},
-    {"Acosh", std::acosh},
-    {"Asin", std::asin},
-    {"Asinh", std::asinh},
-    {"Atan", std::atan},
-    {"Atanh", std::atanh},
-    {"Cos", std::cos},
-    {"Cosh", std::cosh},
-    {"Erf", std::erf},
-    {"Exp", std::exp},
-    {"Expm1", std::expm1},
-    {"Log", std::log},
-    {"Log1p", std::log1p},
-    {"Sin", std::sin},
-    {"Sinh", std::sinh},
-    {"Tan", std::tan},
-    {"Tanh", std::tanh},
-}};
+// Only a block of small angles has vector code. Both ways give the same bits.
+template <double (math::Angle::*kFunction)() const>
+Outcome FunctionOfAngle(OpContext& c) {
+  SetUnaryShape(c);
+  RETURN_IF_ERROR(RequireFloat(c));
+  if (!c.EvaluateOrDefer(SaturatingMul(c.OutCount(0), kLibraryCallWork))) return Done();
+  const auto loop = [](const Blocks& in, void* out, int64_t count) {
+    const std::span angles(static_cast<const double*>(in[0]), static_cast<size_t>(count));
+    auto* results = static_cast<double*>(out);
+    if (std::ranges::all_of(angles, math::Angle::IsSmall)) {
+      MapBlock<double, double>([](double x) { return (math::Angle::OfSmall(x).*kFunction)(); }, in, results,
+                               count, std::index_sequence<0>{});
+    } else {
+      std::ranges::transform(angles, results,
+                             [](double x) { return math::WithPlainNan((math::Angle::Of(x).*kFunction)()); });
+    }
+    return true;
+  };
+  RunMap(PlanMap(c, 1), std::array{DType::kDouble}, DType::kDouble, loop);
+  return Done();
+}
 
 }  // namespace
 
@@ -122,10 +130,24 @@ void RegisterUnaryMath(Registry& registry) {
   registry.Add("Round", Round, {.traits = kElementwise | kStep});
   registry.Add("Sign", Sign, kToWholeNumber);
   registry.Add("Sqrt", Sqrt, {.traits = kElementwise});
-  for (const LibraryFunction& entry : kLibraryFunctions) {
-    registry.Add(entry.op, [function = entry.function](OpContext& c) { return RealFunction(c, function); },
-                 {.traits = kElementwise | kRounds});
-  }
+  constexpr OpSpec kApproximate{.traits = kElementwise | kRounds};
+  registry.Add("Acos", RealKernel<math::Acos>, kApproximate);
+  registry.Add("Acosh", RealKernel<math::Acosh>, kApproximate);
+  registry.Add("Asin", RealKernel<math::Asin>, kApproximate);
+  registry.Add("Asinh", RealKernel<math::Asinh>, kApproximate);
+  registry.Add("Atan", RealKernel<math::Atan>, kApproximate);
+  registry.Add("Atanh", RealKernel<math::Atanh>, kApproximate);
+  registry.Add("Cos", FunctionOfAngle<&math::Angle::Cos>, kApproximate);
+  registry.Add("Cosh", RealKernel<math::Cosh>, kApproximate);
+  registry.Add("Erf", RealKernel<math::Erf>, kApproximate);
+  registry.Add("Exp", Exp, kApproximate);
+  registry.Add("Expm1", RealKernel<math::Expm1>, kApproximate);
+  registry.Add("Log", RealKernel<math::Log>, kApproximate);
+  registry.Add("Log1p", RealKernel<math::Log1p>, kApproximate);
+  registry.Add("Sin", FunctionOfAngle<&math::Angle::Sin>, kApproximate);
+  registry.Add("Sinh", RealKernel<math::Sinh>, kApproximate);
+  registry.Add("Tan", FunctionOfAngle<&math::Angle::Tan>, kApproximate);
+  registry.Add("Tanh", RealKernel<math::Tanh>, kApproximate);
 }
 
 }  // namespace onnxfold::numeric

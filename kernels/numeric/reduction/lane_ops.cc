@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "ir/expr_pool.h"
+#include "kernels/math/exponential.h"
 #include "kernels/numeric/cursor.h"
 #include "kernels/numeric/families.h"
 #include "kernels/numeric/reduction/lanes.h"
@@ -110,10 +111,10 @@ Outcome Softmax(OpContext& c) {
     for (int64_t i = 0; i < lanes.length; ++i) total = total.With(in.Next());
     // The definition subtracts the peak, and an infinite one leaves NaN in the sum.
     const double excess = std::isinf(total.peak) ? std::nan("") : total.excess;
-    const double logarithm = std::log1p(excess);
+    const double logarithm = math::Log1p(excess);
     for (int64_t i = 0; i < lanes.length; ++i) {
       const double x = again.Next() - total.peak;
-      out.Put(kLogarithm ? x - logarithm : std::exp(x) / (excess + 1));
+      out.Put(kLogarithm ? x - logarithm : math::Exp(x) / (excess + 1));
     }
     return true;
   });

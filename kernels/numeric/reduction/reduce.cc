@@ -5,6 +5,7 @@
 #include <limits>
 #include <optional>
 
+#include "kernels/math/exponential.h"
 #include "kernels/numeric/cursor.h"
 #include "kernels/numeric/families.h"
 #include "kernels/numeric/reduction/lanes.h"
@@ -36,7 +37,7 @@ double ReduceReals(Reduction kind, Reader<double>& lane, int64_t length) {
     case Reduction::kL2:
       return std::sqrt(sum(square));
     case Reduction::kLogSum:
-      return std::log(sum(std::identity{}));
+      return math::Log(sum(std::identity{}));
     case Reduction::kLogSumExp:
       return Accumulate(lane, length, LogSumExp{}, std::mem_fn(&LogSumExp::With)).value();
     case Reduction::kMax:
