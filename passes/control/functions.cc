@@ -4,6 +4,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "ir/text.h"
+#include "passes/control/graph_copy.h"
 #include "passes/control/rules.h"
 #include "passes/edit/match.h"
 
@@ -87,99 +88,22 @@ bool MakesNodeConstant(const Node& call) {
   return found;
 }
 
-// Copies a function's body in front of one call.
-class Inliner {
- public:
-  Inliner(Rewriter& r, Node& call) : r_(r), model_(r.model()), call_(call), function_(*call.op->function) {}
+// Whether a sequence of known members goes in or comes out, which only tensors would then stand for.
+bool PassesKnownList(const Node& call) {
+  const auto is_known = [](const Value* value) { return value != nullptr && value->fact.items != nullptr; };
+  return std::ranges::any_of(call.inputs(), is_known) || std::ranges::any_of(call.outputs(), is_known);
+}
 
-  // The calls that came with the body are added to `calls`.
-  void Run(std::vector<Node*>& calls) {
-    const Graph& body = *function_.body;
-    for (size_t i = 0; i < body.inputs.size(); ++i) copies_[body.inputs[i]] = call_.input(i);
-    for (Node* copy : CopyNodes(body, *call_.graph(), &call_, calls)) r_.Changed(*copy);
-    for (size_t i = 0; i < call_.outputs().size(); ++i) {
-      if (call_.output(i) != nullptr) r_.Rewire(call_.output(i), copies_[body.output_values()[i]]);
-    }
-    r_.Remove(call_);
+// The calls that come with the body are added to `calls`.
+void Inline(Rewriter& r, Node& call, std::vector<Node*>& calls) {
+  GraphCopier copier(r, call, std::string(NameOf(call)));
+  const std::vector<Value*> results = copier.Run(*call.op->function->body, call.inputs());
+  for (size_t i = 0; i < call.outputs().size(); ++i) {
+    if (call.output(i) != nullptr) r.Rewire(call.output(i), results[i]);
   }
-
- private:
-  Value* CopyValue(const Value& value, Graph& target) {
-    Value* copy = model_.NewValue(&target, value.name);
-    copy->role = value.role;
-    copy->is_new = true;
-    copy->stored = value.role == ValueRole::kDefaulted ? value.stored : nullptr;
-    copy->sparse = value.sparse;
-    if (value.is_constant()) copy->fact = value.fact;
-    // A function's own value_info names dims in the function's terms. A subgraph's inputs need a type.
-    if (value.graph != function_.body && value.role != ValueRole::kResult) copy->declared = value.declared;
-    return copies_[&value] = copy;
-  }
-
-  Graph* CopySubgraph(const Graph& source, std::vector<Node*>& calls) {
-    Graph* copy = model_.NewGraph();
-    copy->name = source.name;
-    copy->extra = source.extra;
-    for (const Value* input : source.inputs) copy->inputs.push_back(CopyValue(*input, *copy));
-    CopyNodes(source, *copy, copy->sink(), calls);
-    for (size_t i = 0; i < source.outputs.size(); ++i)
-      copy->AddOutput(source.outputs[i], copies_[source.output_values()[i]]);
-    return copy;
-  }
-
-  std::span<const Attribute> BindAttributes(const Node& node, std::vector<Node*>& calls) {
-    std::vector<Attribute> bound;
-    for (const Attribute& attribute : node.attributes) {
-      const Attribute* value =
-          attribute.reference.empty() ? &attribute : call_.attribute(attribute.reference);
-      if (value == nullptr) value = FindAttribute(function_.attribute_defaults, attribute.reference);
-      if (value == nullptr) continue;
-      std::vector<Graph*> graphs;
-      for (const Graph* graph : value->graphs) graphs.push_back(CopySubgraph(*graph, calls));
-      bound.push_back(*value);
-      bound.back().name = attribute.name;
-      bound.back().graphs = model_.arena.SaveArray<Graph*>(graphs);
-    }
-    return model_.arena.SaveArray<Attribute>(bound);
-  }
-
-  const OpType* ImportOp(const OpType& op) {
-    if (op.version > 0 && model_.graph->OpsetVersion(op.domain) == 0)
-      model_.opsets.push_back({op.domain, op.version});
-    return model_.Op(*model_.graph, op.name, op.domain, op.overload);
-  }
-
-  std::vector<Node*> CopyNodes(const Graph& source, Graph& target, Node* position,
-                               std::vector<Node*>& calls) {
-    for (const Value* initializer : source.initializers) {
-      if (initializer->graph != &source || (initializer->is_constant() && initializer->uses.empty()))
-        continue;
-      const auto copied = copies_.find(initializer);
-      target.initializers.push_back(copied != copies_.end() ? copied->second
-                                                            : CopyValue(*initializer, target));
-    }
-    std::vector<Node*> nodes;
-    for (const Node* node = source.first(); !node->is_sink(); node = node->next()) {
-      Node* copy = nodes.emplace_back(model_.NewNode(ImportOp(*node->op)));
-      if (!node->name.empty()) copy->name = model_.arena.Save(Cat(NameOf(call_), "/", node->name));
-      copy->extra = node->extra;
-      copy->attributes = BindAttributes(*node, calls);
-      for (size_t i = 0; i < node->inputs().size(); ++i) copy->SetInput(i, copies_[node->input(i)]);
-      for (size_t i = 0; i < node->outputs().size(); ++i) {
-        copy->SetOutput(i, node->output(i) != nullptr ? CopyValue(*node->output(i), target) : nullptr);
-      }
-      target.InsertBefore(position, copy);
-      if (copy->op->function != nullptr) calls.push_back(copy);
-    }
-    return nodes;
-  }
-
-  Rewriter& r_;
-  Model& model_;
-  Node& call_;
-  const Function& function_;
-  absl::flat_hash_map<const Value*, Value*> copies_;
-};
+  r.Remove(call);
+  calls.insert(calls.end(), copier.calls().begin(), copier.calls().end());
+}
 
 void WarnOnce(RunLog& log, const std::string& warning) {
   if (std::ranges::count(log.warnings, warning) == 0) log.warnings.push_back(warning);
@@ -211,7 +135,7 @@ absl::Status InlineFunctions(Rewriter& r) {
     const bool knows_shape = std::ranges::any_of(
         call.inputs(), [](const Value* v) { return v != nullptr && v->fact.has_shape(); });
     return growth <= r.settings().fold.max_growth &&
-           ((expansion.reads_shapes && knows_shape) || MakesNodeConstant(call));
+           ((expansion.reads_shapes && knows_shape) || MakesNodeConstant(call) || PassesKnownList(call));
   };
   // The calls that inlining uncovers have no facts yet, so whether they pay is for the next turn to see.
   std::vector<Node*> next_turn;
@@ -219,7 +143,7 @@ absl::Status InlineFunctions(Rewriter& r) {
     Node& call = *calls[i];
     if (!all && !pays(call)) continue;
     if (CanInline(call)) {
-      Inliner(r, call).Run(all ? calls : next_turn);
+      Inline(r, call, all ? calls : next_turn);
     } else if (all) {
       WarnOnce(r.log(), Cat("a call of '", call.op->name,
                             "' is not inlined: it is kept, passes a graph, does not fit the function, or the "

@@ -24,10 +24,16 @@ void AddControlRules(Pipeline& pipeline) {
         control::InlineShortLoop,
         Numerics::kExact},
        {"trim-loop",
-        "Drops a Loop's values that are unused, or that no round changes",
-        {"Loop"},
-        control::TrimLoopValues,
+        "Drops the values of a Loop or a Scan that are unused, or that no round changes",
+        {"Loop", "Scan"},
+        control::TrimRounds,
         Numerics::kExact},
+       {"stack-loop-list",
+        "Makes a Loop's own stacked output of a list that it fills, and that is then joined",
+        {"Loop"},
+        control::StackLoopLists,
+        Numerics::kExact},
+       {kSequences, kSequencesSummary, {"SequenceMap"}, control::ResolveSequenceMap, Numerics::kExact},
        {kSequences, kSequencesSummary, {"SequenceAt"}, control::ResolveSequenceAt, Numerics::kExact},
        {kSequences,
         kSequencesSummary,
@@ -49,6 +55,10 @@ void AddControlRules(Pipeline& pipeline) {
         {"OptionalGetElement"},
         control::ResolveOptional,
         Numerics::kExact}});
+  pipeline.passes.push_back(
+      {.name = "unroll-loops",
+       .summary = "Writes out the rounds of a short Loop or Scan, or of one that is to be avoided",
+       .run = control::UnrollLoops});
   pipeline.passes.push_back(
       {.name = "inline-functions",
        .summary = "Inlines the calls that let more fold, or all with --inline-functions",

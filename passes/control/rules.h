@@ -9,12 +9,15 @@ namespace onnxfold::control {
 bool InlineDecidedIf(Rewriter& r, Node& node);
 bool TrimIfOutputs(Rewriter& r, Node& node);
 bool InlineShortLoop(Rewriter& r, Node& node);
-bool TrimLoopValues(Rewriter& r, Node& node);
+bool TrimRounds(Rewriter& r, Node& node);
+bool StackLoopLists(Rewriter& r, Node& node);
+absl::Status UnrollLoops(Rewriter& r);
 
 bool ResolveSequenceAt(Rewriter& r, Node& node);
 bool ResolveSequenceEdit(Rewriter& r, Node& node);
 bool ResolveSplitToSequence(Rewriter& r, Node& node);
 bool ResolveConcatFromSequence(Rewriter& r, Node& node);
+bool ResolveSequenceMap(Rewriter& r, Node& node);
 bool ResolveOptional(Rewriter& r, Node& node);
 
 absl::Status InlineFunctions(Rewriter& r);

@@ -1,6 +1,9 @@
 // Sequences of known structure become SequenceConstruct, and their readers then take its inputs.
 #include <algorithm>
 
+#include "ir/text.h"
+#include "passes/control/bodies.h"
+#include "passes/control/graph_copy.h"
 #include "passes/control/rules.h"
 #include "passes/edit/match.h"
 
@@ -119,6 +122,43 @@ bool ResolveConcatFromSequence(Rewriter& r, Node& node) {
     for (Value*& member : *members) member = r.EmitWithAxes("Unsqueeze", member, {axis});
   }
   return r.Replace(node.output(), r.Emit("Concat", *members, {IntAttribute("axis", axis)}));
+}
+
+// The body runs once for each member, so it is copied as often. Only where no sequence is left afterwards.
+bool ResolveSequenceMap(Rewriter& r, Node& node) {
+  constexpr int64_t kMostCopiedNodes = 1024;
+  Graph& body = SubgraphOf(node, "body");
+  const auto first = node.input(0)->fact.items;
+  if (first == nullptr || first->empty() || std::ssize(*first) * CountNodes(body) > kMostCopiedNodes)
+    return false;
+  const auto is_known = [&](const Value* input) {
+    return input != nullptr && (input->fact.is_tensor() ||
+                                (input->fact.kind == ValueKind::kSequence && input->fact.items != nullptr &&
+                                 input->fact.items->size() == first->size()));
+  };
+  const auto resolves = [](const Value* output) {
+    return output == nullptr || std::ranges::all_of(output->uses, [](const Use& use) {
+             return ReadsKnownMembers(use) || use.node->Is("SequenceMap");
+           });
+  };
+  if (!std::ranges::all_of(node.inputs(), is_known) || !MayDissolve(node) || !MayRepeat(body)) return false;
+  if (!IsAvoided(r.settings(), *node.op) && !std::ranges::all_of(node.outputs(), resolves)) return false;
+  LiftConstants(body);
+  std::vector<std::vector<Value*>> members(node.outputs().size());
+  for (int64_t k = 0; k < std::ssize(*first); ++k) {
+    std::vector<Value*> inputs(node.inputs().begin(), node.inputs().end());
+    Value* position = r.Constant(Tensor::FromInts(DType::kInt64, {}, Ints{k}));
+    for (Value*& input : inputs) {
+      if (!input->fact.is_tensor()) input = Settled(r, r.Emit("SequenceAt", {input, position}));
+    }
+    const std::vector<Value*> results = GraphCopier(r, node, Cat(NameOf(node), "/", k)).Run(body, inputs);
+    for (size_t i = 0; i < members.size(); ++i) members[i].push_back(results[i]);
+  }
+  for (size_t i = 0; i < members.size(); ++i) {
+    if (IsWanted(node.output(i))) r.Rewire(node.output(i), r.Emit("SequenceConstruct", members[i]));
+  }
+  r.Remove(node);
+  return true;
 }
 
 bool ResolveOptional(Rewriter& r, Node& node) {
