@@ -91,7 +91,7 @@ def values_header(fields: list[Field]) -> list[str]:
     for field in fields:
         held = "std::vector<std::string>" if field.repeated else CPP_TYPES[field.type]
         lines.append(f"  {held} {field.member}{{{field.default}}};")
-    return [*lines, "};", "}"]
+    return [*lines, "  bool operator==(const OptionValues&) const = default;", "};", "}"]
 
 
 def table_row(field: Field) -> str:

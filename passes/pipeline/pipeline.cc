@@ -131,6 +131,7 @@ Pipeline Pipeline::Standard() {
   AddCleanUpRules(pipeline);
   AddFinishingPasses(pipeline);
   AddExplainPass(pipeline);
+  AddDeclarationPasses(pipeline);
   return pipeline;
 }
 

@@ -94,5 +94,6 @@ void AddShapeRules(Pipeline& pipeline);
 void AddCleanUpRules(Pipeline& pipeline);
 void AddExplainPass(Pipeline& pipeline);
 void AddFinishingPasses(Pipeline& pipeline);
+void AddDeclarationPasses(Pipeline& pipeline);  // Around all the others.
 
 }  // namespace onnxfold

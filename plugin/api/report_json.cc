@@ -5,6 +5,7 @@
 
 #include "onnxfold/onnxfold.h"
 #include "plugin/api/boundary.h"
+#include "plugin/api/checked_model.h"
 #include "proto/report.pb.h"
 
 namespace onnxfold {
@@ -148,6 +149,7 @@ void Fill(const Report& from, json::Report& to) {
   FillEach(from.declined, to.mutable_declined());
   FillEach(from.assumptions, to.mutable_assumptions());
   FillEach(from.diagnostics, to.mutable_diagnostics());
+  FillEach(from.unmet, to.mutable_unmet());
   FillEach(from.warnings, to.mutable_warnings());
   FillEach(from.leftovers, to.mutable_leftovers());
   FillEach(from.touched, to.mutable_touched());
@@ -156,20 +158,58 @@ void Fill(const Report& from, json::Report& to) {
   if (from.verification) Fill(*from.verification, *to.mutable_verification());
 }
 
+Report TotalOf(std::span<const CheckedModel> models) {
+  const auto add = [](Report::Size& sum, const Report::Size& size) {
+    sum.nodes += size.nodes;
+    sum.constants += size.constants;
+    sum.constant_bytes = SaturatingAdd(sum.constant_bytes, size.constant_bytes);
+    sum.file_bytes += size.file_bytes;
+  };
+  Report total;
+  for (const CheckedModel& model : models) {
+    if (!model.report) continue;
+    if (models.size() == 1) return *model.report;
+    total.changed |= model.report->changed;
+    total.seconds += model.report->seconds;
+    add(total.before, model.report->before);
+    add(total.after, model.report->after);
+  }
+  return total;
+}
+
+Result<std::string> Printed(const json::Report& message) {
+  google::protobuf::util::JsonPrintOptions style;
+  style.add_whitespace = true;
+  style.always_print_primitive_fields = true;
+  style.preserve_proto_field_names = true;
+  std::string text;
+  const auto status = google::protobuf::util::MessageToJsonString(message, &text, style);
+  if (!status.ok()) return Error{Error::Kind::kInternal, status.ToString()};
+  return text;
+}
+
 }  // namespace
+
+Result<std::string> CheckToJson(std::span<const CheckedModel> models) {
+  return WithoutExceptions([&]() -> Result<std::string> {
+    json::Report message;
+    Fill(TotalOf(models), message);
+    for (const CheckedModel& model : models) {
+      json::CheckedModel& entry = *message.add_models();
+      entry.set_file(AsUtf8(model.file));
+      entry.set_passed(model.passed());
+      entry.set_error(AsUtf8(model.error.message));
+      if (model.report) Fill(*model.report, *entry.mutable_report());
+    }
+    return Printed(message);
+  });
+}
 
 Result<std::string> api::ToJson(const Report& report) {
   return WithoutExceptions([&]() -> Result<std::string> {
     json::Report message;
     Fill(report, message);
-    google::protobuf::util::JsonPrintOptions style;
-    style.add_whitespace = true;
-    style.always_print_primitive_fields = true;
-    style.preserve_proto_field_names = true;
-    std::string text;
-    const auto status = google::protobuf::util::MessageToJsonString(message, &text, style);
-    if (!status.ok()) return Error{Error::Kind::kInternal, status.ToString()};
-    return text;
+    return Printed(message);
   });
 }
 

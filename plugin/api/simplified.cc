@@ -166,7 +166,8 @@ class Simplified::State {
     CompareCensuses(before, Census(*model), report);
     if (plan) RETURN_IF_ERROR(MeasureMemory(*plan, {options.align, options.padding}));
 
-    saving.external_data = options.external_data;
+    saving.external_data =
+        options.external_data || report.after.constant_bytes > options.external_data_threshold;
     saving.reuse_external_data = options.reuse_external_data;
     saving.threads = setup->settings.fold.threads;
     if (options.progress) saving.progress = std::bind_front(options.progress, "write");

@@ -13,13 +13,15 @@ struct Request {
   enum class Action { kSimplify, kCheck, kListPasses, kPrint };
 
   Action action = Action::kSimplify;
-  std::vector<std::string> files;  // IN and OUT, or the models to check.
+  std::vector<std::string> files;  // IN and perhaps OUT, or the models to check.
   std::string text;                // To print: the help or the version.
   Options options;
   bool verify = false;
   VerifyOptions verify_options;
   std::vector<std::string> reports;
   bool quiet = false;
+  bool pipes_output = false;  // Standard output carries a model or a report.
+  std::vector<std::string> warnings;
 };
 
 Result<Request> ParseArguments(const std::vector<std::string>& arguments);

@@ -1,21 +1,21 @@
 #include "plugin/cli/command.h"
 
 #include <algorithm>
-#include <cerrno>
 #include <csignal>
-#include <cstdio>
 #include <cstdlib>
-#include <cstring>
 #include <filesystem>
+#include <optional>
 #include <utility>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
 #include "plugin/cli/arguments.h"
+#include "plugin/cli/check.h"
 #include "plugin/cli/console.h"
 #include "plugin/cli/escape.h"
 #include "plugin/cli/interrupt.h"
 #include "plugin/cli/markdown.h"
+#include "plugin/cli/streams.h"
 #include "plugin/cli/summary.h"
 #include "plugin/cli/verifier.h"
 
@@ -35,12 +35,11 @@ bool IsSameFile(const std::filesystem::path& a, const std::filesystem::path& b) 
   return resolved(a) == resolved(b) && !error;
 }
 
-Status WriteText(const std::string& path, const std::string& text) {
-  std::FILE* file = std::fopen(path.c_str(), "w");
-  const bool written = file != nullptr && std::fwrite(text.data(), 1, text.size(), file) == text.size();
-  if (file != nullptr && std::fclose(file) == 0 && written) return std::monostate();
-  return Error{Error::Kind::kIo,
-               absl::StrFormat("cannot write the report %s: %s", path, std::strerror(errno))};
+std::string NameToShow(const std::string& file) { return file == kStandardStream ? "standard input" : file; }
+
+Status WriteReport(const std::string& path, const Result<std::string>& text) {
+  if (!text.ok()) return text.error();
+  return path == kStandardStream ? WriteStandardOutput(*text) : WriteFile(path, *text);
 }
 
 class Command {
@@ -53,10 +52,13 @@ class Command {
   }
 
   ExitStatus Run() {
-    if (const Status status = CheckReportPaths(); !status.ok()) return Fail(status.error());
+    if (request_.pipes_output) console_.LeaveOutputToData();
+    for (const std::string& warning : request_.warnings) console_.Warn(warning);
+    if (const Status status = CheckReportPaths(request_.files); !status.ok()) return Fail(status.error());
     switch (request_.action) {
       case Request::Action::kSimplify:
-        return Simplify(request_.files[0], request_.files[1]);
+        return Simplify(request_.files[0],
+                        request_.files.size() > 1 ? std::optional(request_.files[1]) : std::nullopt);
       case Request::Action::kCheck:
         return Check();
       case Request::Action::kListPasses:
@@ -68,19 +70,15 @@ class Command {
   }
 
  private:
-  using NamedReport = std::pair<std::string, Report>;
-
   ExitStatus Fail(const Error& error) {
     if (error.kind != Error::Kind::kCancelled) console_.Fail(error.message);
     return error.kind == Error::Kind::kStrict ? kCheckFailed : kRefused;
   }
 
-  Status CheckReportPaths() const {
+  Status CheckReportPaths(const std::vector<std::string>& models) const {
     for (const std::string& report : request_.reports) {
-      if (request_.action == Request::Action::kCheck && request_.files.size() > 1 && !IsMarkdown(report)) {
-        return Error{Error::Kind::kBadInput, "a JSON report is of one model: check one, or name a .md file"};
-      }
-      for (const std::string& model : request_.files) {
+      if (report == kStandardStream) continue;
+      for (const std::string& model : models) {
         if (IsSameFile(report, model) || IsSameFile(report, model + ".data")) {
           return Error{Error::Kind::kBadInput, "the report " + report + " would overwrite a model"};
         }
@@ -96,92 +94,124 @@ class Command {
     return kDone;
   }
 
-  ExitStatus Simplify(const std::string& input, const std::string& output) {
-    Result<Simplified> model = Simplified::FromFile(input, request_.options);
+  // Without an `output`, a dry run.
+  ExitStatus Simplify(const std::string& input, const std::optional<std::string>& output) {
+    if (output == kStandardStream && console_.output_is_terminal()) {
+      return Fail(
+          {Error::Kind::kBadInput, "standard output is a terminal: redirect it, or name a file as OUT"});
+    }
+    Result<Simplified> model = LoadAndSimplify(input, request_.options, piped_input_);
     if (!model.ok()) return Fail(model.error());
     ShowWarnings(input, model->report());
     ExitStatus status = kDone;
     {
       const InterruptGuard guard;
-      const Result<ExitStatus> written = Write(*model, input, output);
+      ScratchFolder scratch;
+      const Result<ExitStatus> written = Write(*model, input, output, scratch);
       status = written.ok() ? *written : Fail(written.error());
       model->Discard();
       console_.ClearProgress();
     }
-    if (status != kRefused) ShowResult(model->report(), output);
+    // The reader may keep this waiting, so Ctrl-C is no longer held back.
+    if (status == kDone && output == kStandardStream) {
+      if (const Status piped = WriteStandardOutput(piped_output_); !piped.ok()) status = Fail(piped.error());
+    }
+    if (status != kRefused)
+      ShowResult(model->report(), output == kStandardStream ? "the result" : output.value_or("the result"));
+    if (status == kDone && !output && !request_.quiet)
+      console_.Print("A dry run: name an output to write the result.\n");
     std::move(*model).Leak();
     return status;
   }
 
   // The output is replaced last, so it changes only in a run that succeeds.
-  Result<ExitStatus> Write(Simplified& model, const std::string& input, const std::string& output) {
-    if (const Status staged = model.Stage(output); !staged.ok()) return staged.error();
-    ExitStatus status = kDone;
-    if (request_.verify) {
-      const Result<std::filesystem::path> preview = model.Preview();
-      if (!preview.ok()) return preview.error();
-      const Result<Report::Verification> verification = Verify(
-          input, *preview, request_.options, model.report(), request_.verify_options,
-          [this](int64_t done, int64_t total) { return request_.options.progress("verify", done, total); });
-      if (!verification.ok()) return verification.error();
-      model.report().verification = *verification;
-      model.report().touched.clear();
-      if (verification->outcome == Report::Verification::Outcome::kFailed) status = kCheckFailed;
-      if (verification->outcome == Report::Verification::Outcome::kNotCompared) status = kNothingCompared;
+  Result<ExitStatus> Write(Simplified& model, const std::string& input,
+                           const std::optional<std::string>& output, ScratchFolder& scratch) {
+    const bool to_file = output && output != kStandardStream;
+    if (to_file || request_.verify) {
+      const auto path = to_file ? std::filesystem::path(*output) : scratch.PathFor("result.onnx");
+      if (const Status staged = path.ok() ? model.Stage(*path) : path.error(); !staged.ok())
+        return staged.error();
+    }
+    Result<ExitStatus> status = request_.verify ? Compare(model, input, scratch) : kDone;
+    if (!status.ok()) return status;
+    if (*status == kDone && output == kStandardStream) {
+      Result<std::string> bytes = model.ToBytes();
+      if (!bytes.ok()) return bytes.error();
+      piped_output_ = *std::move(bytes);
     }
     if (InterruptGuard::Interrupted()) return Error{Error::Kind::kCancelled, "interrupted"};
-    if (!request_.reports.empty()) {
-      if (const Status written = WriteReports({{input, model.report()}}); !written.ok())
-        return written.error();
-    }
-    if (status == kDone) {
+    if (const Status written = WriteReports(input, model.report()); !written.ok()) return written.error();
+    if (*status == kDone && to_file) {
       if (const Status committed = model.Commit(); !committed.ok()) return committed.error();
     }
     return status;
   }
 
-  ExitStatus Check() {
-    ExitStatus worst = kDone;
-    std::vector<NamedReport> reports;
-    for (const std::string& file : request_.files) {
-      const Result<Simplified> model = Simplified::FromFile(file, request_.options);
-      if (!model.ok()) {
-        worst = std::max(worst, Fail(model.error()));
-        continue;
-      }
-      const Report& report = reports.emplace_back(file, model->report()).second;
-      ShowWarnings(file, report);
-      if (report.changed) {
-        worst = std::max(worst, kCheckFailed);
-        console_.Print(EscapeForTerminal(file) + ": can be simplified: " + ChangeSummary(report) + "\n");
-      } else if (!request_.quiet) {
-        console_.Print(EscapeForTerminal(file) + ": nothing to simplify\n");
-      }
-      ShowAnalyses(report);
+  // Verifies the staged model.
+  Result<ExitStatus> Compare(Simplified& model, const std::string& input, ScratchFolder& scratch) {
+    const auto original =
+        input == kStandardStream ? scratch.PathFor("input.onnx") : std::filesystem::path(input);
+    if (!original.ok()) return original.error();
+    if (input == kStandardStream) {
+      if (const Status written = WriteFile(*original, piped_input_); !written.ok()) return written.error();
     }
-    if (reports.empty()) return worst;
-    const Status written = WriteReports(reports);
-    return written.ok() ? worst : Fail(written.error());
+    const Result<std::filesystem::path> preview = model.Preview();
+    if (!preview.ok()) return preview.error();
+    const Result<Report::Verification> verification = Verify(
+        *original, *preview, request_.options, model.report(), request_.verify_options,
+        [this](int64_t done, int64_t total) { return request_.options.progress("verify", done, total); });
+    if (!verification.ok()) return verification.error();
+    model.report().verification = *verification;
+    model.report().touched.clear();
+    if (verification->outcome == Report::Verification::Outcome::kFailed) return kCheckFailed;
+    return verification->outcome == Report::Verification::Outcome::kNotCompared ? kNothingCompared : kDone;
   }
 
-  Status WriteReports(const std::vector<NamedReport>& reports) const {
+  Status WriteReports(const std::string& input, const Report& report) const {
     for (const std::string& path : request_.reports) {
-      std::string text;
-      for (const auto& [name, report] : reports) {
-        const Result<std::string> part = IsMarkdown(path) ? ToMarkdown(report, name) : ToJson(report);
-        if (!part.ok()) return part.error();
-        text += (text.empty() ? "" : "\n") + *part;
-      }
-      if (Status written = WriteText(path, text); !written.ok()) return written;
+      Status written =
+          WriteReport(path, IsMarkdown(path) ? ToMarkdown(report, NameToShow(input)) : ToJson(report));
+      if (!written.ok()) return written;
     }
     return std::monostate();
+  }
+
+  ExitStatus Check() {
+    const Result<std::vector<std::string>> files = FindModels(request_.files);
+    if (const Status ready = files.ok() ? CheckReportPaths(*files) : files.error(); !ready.ok())
+      return Fail(ready.error());
+    ExitStatus worst = kDone;
+    const std::vector<CheckedModel> models =
+        CheckModels(*files, request_.options,
+                    [&](const CheckedModel& model) { worst = std::max(worst, ShowChecked(model)); });
+    for (const std::string& path : request_.reports) {
+      const Status written =
+          WriteReport(path, IsMarkdown(path) ? CheckToMarkdown(models) : CheckToJson(models));
+      if (!written.ok()) return Fail(written.error());
+    }
+    return worst;
+  }
+
+  ExitStatus ShowChecked(const CheckedModel& model) {
+    if (!model.report) return Fail(model.error);
+    const Report& report = *model.report;
+    const auto say = [&](const std::string& verdict) {
+      console_.Print(EscapeForTerminal(NameToShow(model.file) + ": " + verdict) + "\n");
+    };
+    ShowWarnings(model.file, report);
+    std::ranges::for_each(report.unmet, say);
+    if (report.changed) say("can be simplified: " + ChangeSummary(report));
+    if (model.passed() && !request_.quiet) say("nothing to simplify");
+    ShowAnalyses(report);
+    return model.passed() ? kDone : kCheckFailed;
   }
 
   void ShowWarnings(const std::string& file, const Report& report) {
     constexpr size_t kMostShown = 20;
     size_t count = 0;
     const auto warn = [&](const std::string& message) {
-      if (++count <= kMostShown) console_.Warn(file + ": " + message);
+      if (++count <= kMostShown) console_.Warn(NameToShow(file) + ": " + message);
     };
     for (const std::string& warning : report.warnings) warn(warning);
     for (const Report::Diagnostic& diagnostic : report.diagnostics) warn(diagnostic.message);
@@ -216,6 +246,8 @@ class Command {
 
   Request request_;
   Console& console_;
+  std::string piped_input_;
+  std::string piped_output_;
 };
 
 }  // namespace

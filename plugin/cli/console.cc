@@ -24,14 +24,19 @@ bool ColourAllowed() { return EnvironmentValue("NO_COLOR").empty(); }
 }  // namespace
 
 Console::Console()
-    : colour_(IsTerminal(STDOUT_FILENO) && ColourAllowed()),
+    : output_to_terminal_(IsTerminal(STDOUT_FILENO)),
       errors_to_terminal_(IsTerminal(STDERR_FILENO)),
       next_draw_(Clock::now() + std::chrono::seconds(1)) {}
 
+bool Console::colour() const {
+  return (output_is_data_ ? errors_to_terminal_ : output_to_terminal_) && ColourAllowed();
+}
+
 void Console::Print(std::string_view text) {
   ClearProgress();
-  std::fwrite(text.data(), 1, text.size(), stdout);
-  std::fflush(stdout);
+  std::FILE* stream = output_is_data_ ? stderr : stdout;
+  std::fwrite(text.data(), 1, text.size(), stream);
+  std::fflush(stream);
 }
 
 void Console::Warn(std::string_view message) { Say("warning", 33, message); }

@@ -11,8 +11,12 @@ class Console {
  public:
   Console();
 
-  // Of standard output.
-  bool colour() const { return colour_; }
+  // From now on Print goes to standard error.
+  void LeaveOutputToData() { output_is_data_ = true; }
+  bool output_is_terminal() const { return output_to_terminal_; }
+
+  // Of what Print takes.
+  bool colour() const;
 
   // To standard output, as it is.
   void Print(std::string_view text);
@@ -29,10 +33,11 @@ class Console {
 
   void Say(const char* label, int colour, std::string_view message);
 
-  const bool colour_;
+  const bool output_to_terminal_;
   const bool errors_to_terminal_;
   Clock::time_point next_draw_;
   bool bar_visible_ = false;
+  bool output_is_data_ = false;
 };
 
 }  // namespace onnxfold::cli

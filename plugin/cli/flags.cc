@@ -1,6 +1,8 @@
 #include "plugin/cli/flags.h"
 
 #include <algorithm>
+#include <charconv>
+#include <cmath>
 
 #include "CLI/App.hpp"
 #include "CLI/Config.hpp"
@@ -41,6 +43,34 @@ bool MayBeGiven(const Flag& flag, const std::vector<std::string>& arguments) {
 }
 
 }  // namespace
+
+Take Into(bool& target) {
+  return [&target](const std::string& value) -> Status {
+    target = value == "true";
+    return std::monostate();
+  };
+}
+
+Take Into(std::vector<std::string>& target) {
+  return [&target](const std::string& value) -> Status {
+    target.push_back(value);
+    return std::monostate();
+  };
+}
+
+Take Into(std::optional<double>& tolerance) {
+  return [&tolerance](const std::string& text) -> Status {
+    double& number = tolerance.emplace();
+    const char* end = text.data() + text.size();
+    const auto [stop, error] = std::from_chars(text.data(), end, number);
+    if (error == std::errc() && stop == end && std::isfinite(number) && number >= 0) return std::monostate();
+    return Error{Error::Kind::kBadInput, "'" + text + "' is not a number from 0 up"};
+  };
+}
+
+Take Into(OptionSet& options, const OptionField& field) {
+  return [&options, &field](const std::string& text) { return options.SetFromFlag(field, text); };
+}
 
 Result<std::vector<std::string>> ReadFlags(const std::vector<Flag>& flags,
                                            const std::vector<std::string>& arguments) {

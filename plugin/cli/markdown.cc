@@ -84,6 +84,7 @@ std::string ToMarkdown(const Report& report, std::string_view title) {
   AppendSizes(text, report);
   AppendOps(text, report.ops);
   if (report.verification) AppendVerification(text, *report.verification);
+  AppendSection(text, "Unmet conditions", report.unmet, CodeSpan);
   AppendSection(text, "Assumptions", report.assumptions, CodeSpan);
   AppendSection(text, "Warnings", report.warnings, CodeSpan);
   AppendSection(text, "Invalid nodes", report.diagnostics,
@@ -92,6 +93,17 @@ std::string ToMarkdown(const Report& report, std::string_view title) {
     return absl::StrFormat("%d × %s: %s%s", group.nodes.size(), CodeSpan(group.op), CodeSpan(group.reason),
                            group.hint.empty() ? "" : "; try " + CodeSpan(group.hint));
   });
+  return text;
+}
+
+std::string CheckToMarkdown(std::span<const CheckedModel> models) {
+  std::string text;
+  for (const CheckedModel& model : models) {
+    if (!text.empty()) text += "\n";
+    text += model.report ? ToMarkdown(*model.report, model.file)
+                         : "## onnxfold: " + CodeSpan(model.file) + "\n\n**Failed:** " +
+                               CodeSpan(model.error.message) + "\n";
+  }
   return text;
 }
 

@@ -49,6 +49,10 @@ std::string EncodeRequest(const std::filesystem::path& original, const std::file
   if (verify.atol) add("atol", absl::StrFormat("%.17g", *verify.atol));
   if (options.distinct_dims) add("distinct_dims", "");
   for (const std::string& file : verify.inputs) add("inputs", file);
+  for (const std::string& array : verify.arrays) add("array", array);
+  for (const std::string& library : verify.custom_libraries) add("library", library);
+  if (!options.overwrite_input_shapes.empty()) add("overwritten", "");
+  add("fill", verify.fill);
   for (const std::string& shape : verify.shapes) add("shape", shape);
   for (const std::string& dim : options.dims) add("dim", dim);
   for (const std::string& assumption : options.assumptions) add("assume", assumption);

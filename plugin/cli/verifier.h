@@ -18,7 +18,10 @@ struct VerifyOptions {
   std::vector<std::string> shapes;  // "name:1,3,224,224"
   std::optional<double> rtol;
   std::optional<double> atol;
-  int runs = 0;  // The least number of runs on generated inputs.
+  int runs = 0;                               // The least number of runs on generated inputs.
+  std::vector<std::string> arrays;            // "name:file.npy", each in place of a generated input.
+  std::string fill = "random";                // Of generated inputs.
+  std::vector<std::string> custom_libraries;  // Of ops for ONNX Runtime.
 };
 
 // `options` and `report` are those of the run that made `result`. An error is a fault in `verify`, or

@@ -211,7 +211,10 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param)
   module.def("parse_size", [](std::string_view text) { return Unwrap(ParseSize(text)); });
   module.def("escape", [](const nb::bytes& text) { return cli::EscapeForTerminal(ViewOf(text)); });
   module.def("steps_to_skip", [](bool fuse_bn, bool constant_folding, bool shape_inference,
-                                 std::vector<std::string> optimizers) {
-    return Unwrap(cli::StepsToSkip({fuse_bn, constant_folding, shape_inference, std::move(optimizers)}));
+                                 std::vector<std::string> skipped, std::vector<std::string> extra) {
+    std::vector<std::string> warnings;
+    std::vector<std::string> steps = Unwrap(cli::StepsToSkip(
+        {fuse_bn, constant_folding, shape_inference, std::move(skipped), std::move(extra)}, warnings));
+    return std::pair(std::move(steps), std::move(warnings));
   });
 }

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import onnx
 
-NAMES = ["wire", "pipeline", "options", "graph"]
+NAMES = ["wire", "pipeline", "options", "target", "graph"]
 LARGEST_INPUT = 8192
 OPTION_SEEDS = [
     "sx:1,16,8\nskv:0:1,0,8",
@@ -16,6 +16,11 @@ OPTION_SEEDS = [
     "aseq % 32 == 0\napast + seq <= 512\nabatch >= 1",
     "a(seq - 1) // 2 * 3 < max(past, 7)\naseq != past",
 ]
+TARGET_SEEDS = [
+    '# For an NPU\nopset: 13\navoid_ops: ["Gelu", "com.vendor::Op"]\nno_reshape_zero: true',
+    "dims: 'batch=1' input_shapes: \"x:1,\\x33\"; max_growth: 0x1000, align: 32\r\nmemory: t",
+]
+TEXT_SEEDS = {"options": OPTION_SEEDS, "target": TARGET_SEEDS}
 
 
 def model_seeds() -> list[bytes]:
@@ -26,7 +31,7 @@ def model_seeds() -> list[bytes]:
 def run(build: Path, name: str, seconds: int) -> bool:
     folder = build / "runs" / name
     (inputs := folder / "inputs").mkdir(parents=True, exist_ok=True)
-    seeds = [text.encode() for text in OPTION_SEEDS] if name == "options" else model_seeds()
+    seeds = [text.encode() for text in TEXT_SEEDS[name]] if name in TEXT_SEEDS else model_seeds()
     for index, seed in enumerate(seeds):
         if len(seed) <= LARGEST_INPUT:
             (inputs / f"seed{index}").write_bytes(seed)

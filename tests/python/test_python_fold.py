@@ -77,8 +77,8 @@ def test_inferred_types():
 def assert_has_all_of(record, described):
     """No field of the JSON is lost on the way to the dataclasses."""
     if isinstance(described, dict):
-        assert described.keys() - {"touched"} <= {field.name for field in fields(record)}
-        for name in described.keys() - {"touched"}:
+        assert described.keys() - {"touched", "models"} <= {field.name for field in fields(record)}
+        for name in described.keys() - {"touched", "models"}:
             assert_has_all_of(getattr(record, name), described[name])
     elif isinstance(described, list):
         for item, described_item in zip(record, described, strict=True):

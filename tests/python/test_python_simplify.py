@@ -81,10 +81,9 @@ def test_a_check_that_does_not_pass_is_not_ok():
 @pytest.mark.parametrize(
     ("arguments", "name"),
     [
-        ({"custom_lib": "ops.so"}, "custom_lib"),
-        ({"providers": ["CUDAExecutionProvider"]}, "providers"),
-        ({"skipped_optimizers": ["fuse_qkv"]}, "fuse_qkv"),
-        ({"target_opset_version": "latest"}, "latest"),
+        ({"fp16_quantize": True}, "fp16_quantize"),
+        ({"extra_optimizers": ["quantize_fp16"]}, "quantize_fp16"),
+        ({"input_fill": "twos"}, "twos"),
         ({"tensor_size_threshold": "huge"}, "huge"),
     ],
 )
@@ -93,7 +92,8 @@ def test_what_has_no_counterpart_is_refused_by_name(arguments, name):
         simplify(parse(HEADS), **arguments)
 
 
+@pytest.mark.filterwarnings("ignore:.*cannot be skipped")
 def test_every_mapped_optimizer_names_a_step_that_exists():
     optimizers = re.findall(r'^    \{"(\w+)"', (ROOT / "plugin/cli/onnxsim.cc").read_text(), re.MULTILINE)
-    assert "fuse_concat_into_reshape" in optimizers
+    assert len(set(optimizers)) == 40
     assert simplify(parse(HEADS), 1, skipped_optimizers=optimizers)[1]

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar, Unpack, overload
 from . import _native
 from ._options import Options, StrPath, as_list, spell_shapes, to_native
 from ._verification import verify
-from ._verification.request import Request
+from ._verification.request import Feeding, Request
 from ._verification.server import encode_verification
 from .errors import InputError, MismatchError, NotComparedError
-from .report import Report, _parse
+from .report import Report, Verification, _parse
 
 if TYPE_CHECKING:
     from onnx import ModelProto
@@ -80,8 +80,16 @@ def fold(
     raise error
 
 
-def fold_and_verify(model: Any, output: StrPath | None, options: Options) -> Folded[Any]:
-    """As `fold`, but a verification that does not pass is only reported. `output` is then not written."""
+def fold_and_verify(
+    model: Any,
+    output: StrPath | None,
+    options: Options,
+    feeding: Feeding | None = None,
+    always_write: bool = False,
+) -> Folded[Any]:
+    """As `fold`, but a verification that does not pass is only reported. It keeps `output` from being written,
+    unless `always_write` is set.
+    """
     native = to_native(options)
     if output is None and (native.external_data or native.reuse_external_data):
         raise InputError("external data needs an output path")
@@ -94,7 +102,7 @@ def fold_and_verify(model: Any, output: StrPath | None, options: Options) -> Fol
         run = _native.Run(source, native, options.get("data_folder"))
 
     def passes(result: Path | bytes) -> bool:
-        verification = verify(_request(source, result, options, native, run.take_touched()))
+        verification = verify(_request(source, result, options, native, run.take_touched(), feeding))
         run.set_verification(encode_verification(verification))
         return verification.outcome == "PASSED"
 
@@ -109,12 +117,19 @@ def fold_and_verify(model: Any, output: StrPath | None, options: Options) -> Fol
         result = Path(output)
         try:
             run.stage(result)
-            if not native.trace or passes(run.preview()):
+            if not native.trace or passes(run.preview()) or always_write:
                 run.commit()
         finally:
             run.discard()
     title = str(source) if isinstance(source, Path) else "model"
     return Folded(result, _parse(run.json(), run.markdown(title), run.table()), run)
+
+
+def compare(original: Any, result: Any, options: Options, feeding: Feeding) -> Verification:
+    """Verifies a result that more than one run has made."""
+    return verify(
+        _request(_source_of(original), _source_of(result), options, to_native(options), [], feeding)
+    )
 
 
 def _source_of(model: Any) -> Path | bytes:
@@ -146,6 +161,7 @@ def _request(
     options: Options,
     native: _native.Options,
     touched: list[tuple[str, str]],
+    feeding: Feeding | None,
 ) -> Request:
     return Request(
         original=original,
@@ -160,4 +176,6 @@ def _request(
         atol=options.get("atol"),
         runs=int(options.get("verify", 0)),
         touched=touched,
+        feeding=feeding or Feeding(),
+        has_overwritten_shapes=bool(options.get("overwrite_input_shapes")),
     )

@@ -49,14 +49,22 @@ class Keywords(TypedDict, total=False):
     """As --keep."""
     keep_ops: str | Sequence[str]
     """As --keep-op."""
+    overwrite_input_shapes: Shapes
+    """As --overwrite-input-shape."""
+    keep_initializers: bool
+    """As --keep-initializers."""
     freeze_initializers: bool
     """As --freeze-initializers."""
     external_data: bool
     """As --external-data."""
+    external_data_threshold: int | str
+    """As --external-data-threshold."""
     reuse_external_data: bool
     """As --reuse-external-data."""
     threads: int
     """As --threads."""
+    check: bool
+    """As --check."""
     strict: bool
     """As --strict."""
     explain: bool

@@ -49,7 +49,7 @@ def _spell_dim(name: str, size: object) -> str:
 
 
 def _items(name: str, field: _native.OptionField, value: Any) -> list[Any]:
-    if name == "input_shapes":
+    if name.endswith("input_shapes"):
         return spell_shapes(value)
     if name == "dims":
         return [_spell_dim(*item) for item in value.items()]

@@ -138,6 +138,7 @@ class Report:
     markdown: str = field(default="", repr=False)
     _table: str = field(default="", repr=False)
     declined: tuple[Declined, ...] = ()
+    unmet: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         return self._table

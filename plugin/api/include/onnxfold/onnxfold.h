@@ -76,6 +76,13 @@ struct Options {
   // More options. Members that differ from their defaults override it, and lists add to its lists.
   std::string target;
   std::vector<std::string> avoid_ops;  // "Gelu", or "DOMAIN::Op".
+
+  std::vector<std::string> overwrite_input_shapes;
+  bool keep_initializers = false;
+  int64_t external_data_threshold = kUnlimited;
+  // The model is meant to be a result of these options. It is one unless Report::changed or Report::unmet
+  // says no.
+  bool check = false;
 };
 
 // What is proven about a tensor.

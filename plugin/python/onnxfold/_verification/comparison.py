@@ -31,8 +31,10 @@ class Comparison:
     def __init__(self, request: Request, progress: Callable[[int, int], None]) -> None:
         self._request = request
         self._progress = progress
-        self._original = Model(request.original, request.data_folder)
-        self._result = Model(request.result, None)
+        self._original = Model(request.original, request.data_folder, request.feeding.libraries)
+        self._result = Model(request.result, None, request.feeding.libraries)
+        if request.has_overwritten_shapes:
+            self._original.widen_inputs_to(self._result)
         self._names = list(dict.fromkeys(self._result.output_names))
         self._tolerance = _tolerance(request, self._original)
         self._is_random = self._original.has_random_ops()

@@ -4,7 +4,23 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from .._options import Inputs
+from .._options import Inputs, StrPath
+from ..errors import InputError
+
+
+@dataclass(frozen=True)
+class Feeding:
+    """What onnxsim's and OnnxSlim's checks can be told."""
+
+    arrays: Sequence[str] = ()
+    """Each is NAME:FILE.npy, and takes the place of a generated input."""
+    fill: str = "random"
+    libraries: Sequence[StrPath] = ()
+    """Of custom ops for ONNX Runtime."""
+
+    def __post_init__(self) -> None:
+        if self.fill not in (fills := ("random", "ones", "zeros", "arange")):
+            raise InputError(f"{self.fill!r} is not one of the fills: {', '.join(fills)}")
 
 
 @dataclass(frozen=True)
@@ -23,6 +39,8 @@ class Request:
     atol: float | None
     runs: int
     touched: Sequence[tuple[str, str]]
+    feeding: Feeding = Feeding()
+    has_overwritten_shapes: bool = False
 
 
 class NothingToCompare(Exception):

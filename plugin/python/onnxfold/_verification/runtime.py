@@ -10,6 +10,8 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 import onnx  # noqa: E402
 import onnxruntime  # noqa: E402
 
+from .._options import StrPath  # noqa: E402
+
 Feed = Mapping[str, Any]
 
 _TEXT_FORMATS = {
@@ -40,7 +42,10 @@ def subgraphs(node: onnx.NodeProto) -> Iterator[onnx.GraphProto]:
 
 
 class Model:
-    def __init__(self, source: Path | bytes, data_folder: Path | None) -> None:
+    def __init__(
+        self, source: Path | bytes, data_folder: Path | None, libraries: Sequence[StrPath] = ()
+    ) -> None:
+        self._libraries = libraries
         self._source: Path | bytes | None = source
         self._data_folder = data_folder
         if isinstance(source, bytes):
@@ -63,6 +68,24 @@ class Model:
             for node in walk(body)
         )
 
+    def widen_inputs_to(self, other: "Model") -> None:
+        """Lets the model take the other's inputs, where a fixed dim of them was overwritten."""
+        shapes = {value.name: value.type.tensor_type.shape.dim for value in other.graph.input}
+        overwritten = [
+            dim
+            for value in self.graph.input
+            for dim, new in zip(value.type.tensor_type.shape.dim, shapes.get(value.name, ()), strict=False)
+            if dim.dim_value > 0 and dim.dim_value != new.dim_value
+        ]
+        if not overwritten:
+            return
+        inner = [graph for node in walk(self.graph) for graph in subgraphs(node)]
+        stale = [value for graph in (self.graph, *inner) for value in (*graph.value_info, *graph.output)]
+        stale += [value for graph in inner for value in graph.input]
+        for dim in (*overwritten, *(dim for value in stale for dim in value.type.tensor_type.shape.dim)):
+            dim.ClearField("value")
+        self._source = None
+
     def _with_outputs(self, names: Sequence[str]) -> bytes:
         self.graph.output.extend(onnx.ValueInfoProto(name=name) for name in names)
         try:
@@ -84,6 +107,8 @@ class Model:
             key = "session.model_external_initializers_file_folder_path"
             options.add_session_config_entry(key, str(self._data_folder.absolute()))
         try:
+            for library in self._libraries:
+                options.register_custom_ops_library(os.path.abspath(library))
             session = onnxruntime.InferenceSession(
                 source, options, providers=["CPUExecutionProvider"], enable_fallback=False
             )

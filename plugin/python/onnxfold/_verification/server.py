@@ -12,7 +12,7 @@ from pathlib import Path
 from ..errors import InputError
 from ..report import Verification
 from . import verify
-from .request import Request
+from .request import Feeding, Request
 
 
 def _encode(*fields: tuple[str, object]) -> bytes:
@@ -51,6 +51,8 @@ def _decode_request(data: bytes) -> Request:
         atol=float(fields["atol"][0]) if fields["atol"] else None,
         runs=int(fields["runs"][0]),
         touched=list(zip(fields["value"], fields["rule"], strict=True)),
+        has_overwritten_shapes=bool(fields["overwritten"]),
+        feeding=Feeding(fields["array"], fields["fill"][0], fields["library"]),
     )
 
 

@@ -11,6 +11,7 @@ from .._options import Inputs
 from ..errors import InputError
 from .constraints import Constraints
 from .difference import identical
+from .feeding import Feeder
 from .inputs import describe_inputs, dim_names, make_feed
 from .request import NothingToCompare, Request
 from .runtime import Feed, Model, RuntimeRefusal, Session
@@ -57,8 +58,10 @@ def given_trials(request: Request, original: Model, session: Session) -> Iterato
 
 class GeneratedTrials:
     def __init__(self, request: Request, original: Model, result: Model, session: Session) -> None:
+        self._feeder = Feeder(request.feeding)
+        shapes = [*request.shapes, *self._feeder.shapes()]
         # The result's inputs have the dims that the user pinned.
-        self._inputs = describe_inputs(original.graph, result.graph, request.shapes, request.distinct_dims)
+        self._inputs = describe_inputs(original.graph, result.graph, shapes, request.distinct_dims)
         names = dim_names(original.graph, self._inputs)
         self._planner = SizePlanner(self._inputs, Constraints(names, request.dims, request.assumptions))
         self._least_runs = request.runs
@@ -94,7 +97,7 @@ class GeneratedTrials:
             if (label, cautious) in tried:
                 continue
             tried.add((label, cautious))
-            feed = make_feed(self._inputs, sizes, self._rng, cautious)
+            feed = self._feeder.change(make_feed(self._inputs, sizes, self._rng, cautious))
             try:
                 outputs = self._session.run(feed)
             except RuntimeRefusal as refusal:
