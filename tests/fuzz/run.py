@@ -1,6 +1,7 @@
 """Seeds the fuzzers from the project's test models, and runs them one after another."""
 
 import argparse
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -43,7 +44,9 @@ def run(build: Path, name: str, seconds: int) -> bool:
         str(inputs),
     ]
     with (folder / "log").open("w") as log:
-        passed = subprocess.run(command, stderr=log).returncode == 0
+        passed = (
+            subprocess.run(command, stderr=log, env=os.environ | {"ONNXFOLD_VERIFY_IR": "1"}).returncode == 0
+        )
     last_line = (folder / "log").read_text(errors="replace").splitlines()[-1]
     print(f"{name}: {last_line}" if passed else f"{name}: a finding, described in {folder}/log")
     return passed

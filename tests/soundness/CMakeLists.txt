@@ -1,3 +1,5 @@
-add_executable(fact_dump fact_dump.cc)
-target_compile_options(fact_dump PRIVATE -O0)
-target_link_libraries(fact_dump PRIVATE onnxfold_passes onnxfold_proto)
+foreach(program fact_dump without_check)
+  add_executable(${program} ${program}.cc)
+  target_compile_options(${program} PRIVATE -O0)
+  target_link_libraries(${program} PRIVATE onnxfold_passes onnxfold_proto)
+endforeach()
