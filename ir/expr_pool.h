@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
@@ -98,6 +99,8 @@ class ExprPool {
   bool AssumeEqual(Expr a, Expr b);
   bool AssumeLe(Expr a, Expr b);
 
+  // The nodes that were given bounds or a replacement, in order of time. One may be there several times.
+  std::span<const ExprNode* const> constrained() const { return constrained_; }
   // Grows with each fact that is new.
   uint32_t epoch() const { return epoch_; }
   // Symbols made from now on have at least this id.
@@ -130,6 +133,7 @@ class ExprPool {
   Arena arena_;
   absl::flat_hash_set<const ExprNode*, NodeHash, NodeEqual> nodes_;
   absl::flat_hash_map<const ExprNode*, absl::InlinedVector<Expr, 2>> relations_;
+  std::vector<const ExprNode*> constrained_;
   int resolve_depth_ = 0;
   uint32_t next_id_ = 1;
   uint32_t epoch_ = 1;

@@ -31,6 +31,10 @@ enum Trait : uint32_t {
   kStepsInSettings = 1 << 17,  // The same, for all inputs but the first.
   kQuantizes = 1 << 18,        // The first half of a pair by which runtimes find integer layers.
   kDequantizes = 1 << 19,      // The second half.
+
+  // Of where its elements meet. Its other inputs are parameters.
+  kPerSample = 1 << 29,  // The first axis of input 0 and of output 0 counts samples that do not meet.
+  kAlongAxis = 1 << 30,  // The entries of the axes before its attribute `axis` do not meet.
 };
 
 }  // namespace onnxfold

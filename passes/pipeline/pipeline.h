@@ -92,6 +92,7 @@ void AddSurgeryPasses(Pipeline& pipeline);  // --outputs, --keep, --keep-op, --f
 void AddControlRules(Pipeline& pipeline);
 void AddShapeRules(Pipeline& pipeline);
 void AddCleanUpRules(Pipeline& pipeline);
+void AddBatchPass(Pipeline& pipeline);
 void AddExplainPass(Pipeline& pipeline);
 void AddFinishingPasses(Pipeline& pipeline);
 void AddDeclarationPasses(Pipeline& pipeline);  // Around all the others.

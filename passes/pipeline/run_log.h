@@ -47,6 +47,7 @@ struct RunLog {
   // Both views live as long as the model and the pipeline.
   std::vector<std::pair<std::string_view, std::string_view>> touched;
   int64_t visits = 0;  // Of the driver to a node.
+  bool is_batched = false;  // --dynamic-batch has been applied.
 };
 
 }  // namespace onnxfold

@@ -163,7 +163,7 @@ Outcome Unique(OpContext& c) {
 }  // namespace
 
 void RegisterSorts(Registry& registry) {
-  registry.Add("TopK", TopK, {.traits = kSelects});
+  registry.Add("TopK", TopK, {.traits = kAlongAxis | kSelects});
   registry.Add("Unique", Unique, {.traits = kAnyElement | kStep, .since = 11});
 }
 

@@ -111,8 +111,8 @@ Outcome SpaceToDepth(OpContext& c) {
 void RegisterBlockOps(Registry& registry) {
   constexpr OpSpec kSpec{.traits = kCopies | kKeepsType};
   registry.Add("Transpose", Transpose, kSpec);
-  registry.Add("DepthToSpace", DepthToSpace, kSpec);
-  registry.Add("SpaceToDepth", SpaceToDepth, kSpec);
+  registry.Add("DepthToSpace", DepthToSpace, {.traits = kSpec.traits | kPerSample});
+  registry.Add("SpaceToDepth", SpaceToDepth, {.traits = kSpec.traits | kPerSample});
 }
 
 }  // namespace onnxfold::movement

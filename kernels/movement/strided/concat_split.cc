@@ -179,7 +179,7 @@ Outcome Split(OpContext& c) {
 
 void RegisterConcatAndSplit(Registry& registry) {
   registry.Add("Concat", Concat, {.traits = kCopies | kKeepsType});
-  registry.Add("Split", Split, {.traits = kCopies});
+  registry.Add("Split", Split, {.traits = kAlongAxis | kCopies});
 }
 
 }  // namespace onnxfold::movement

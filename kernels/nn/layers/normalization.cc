@@ -222,15 +222,15 @@ Outcome LocalResponseNormalization(OpContext& c) {
 }  // namespace
 
 void RegisterNormalizations(Registry& registry) {
-  registry.Add("BatchNormalization", BatchNormalization, {5, kRounds});
-  registry.Add("GroupNormalization", GroupNormalization, {3, kRounds | kKeepsType, "", 18});
-  registry.Add("InstanceNormalization", InstanceNormalization, {3, kRounds | kKeepsType});
-  registry.Add("LpNormalization", LpNormalization, {1, kRounds | kKeepsType});
-  registry.Add("LRN", LocalResponseNormalization, {1, kRounds | kKeepsType});
-  registry.Add("RMSNormalization", RmsNormalization, {2, kRounds, "", 23});
+  registry.Add("BatchNormalization", BatchNormalization, {5, kPerSample | kRounds});
+  registry.Add("GroupNormalization", GroupNormalization, {3, kPerSample | kRounds | kKeepsType, "", 18});
+  registry.Add("InstanceNormalization", InstanceNormalization, {3, kPerSample | kRounds | kKeepsType});
+  registry.Add("LpNormalization", LpNormalization, {1, kAlongAxis | kRounds | kKeepsType});
+  registry.Add("LRN", LocalResponseNormalization, {1, kPerSample | kRounds | kKeepsType});
+  registry.Add("RMSNormalization", RmsNormalization, {2, kAlongAxis | kRounds, "", 23});
   // ONNX Runtime has these two in the default domain at every opset.
-  registry.Add("LayerNormalization", LayerNormalization, {2, kRounds});
-  registry.Add("SimplifiedLayerNormalization", RmsNormalization, {2, kRounds});
+  registry.Add("LayerNormalization", LayerNormalization, {2, kAlongAxis | kRounds});
+  registry.Add("SimplifiedLayerNormalization", RmsNormalization, {2, kAlongAxis | kRounds});
 }
 
 }  // namespace onnxfold::nn

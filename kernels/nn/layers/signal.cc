@@ -216,7 +216,7 @@ void RegisterSignal(Registry& registry) {
       "HannWindow", [](OpContext& c) { return CosineWindow(c, 0.5, 0.5, 0); }, window);
   registry.Add("DFT", Dft, {1, kRounds | kKeepsType, "", 17});
   registry.Add("MelWeightMatrix", MelWeightMatrix, {5, kRounds, "", 17});
-  registry.Add("STFT", Stft, {2, kRounds | kKeepsType, "", 17});
+  registry.Add("STFT", Stft, {2, kPerSample | kRounds | kKeepsType, "", 17});
 }
 
 }  // namespace onnxfold::nn

@@ -270,11 +270,11 @@ Outcome ConvTranspose(OpContext& c) {
 }  // namespace
 
 void RegisterConvolutions(Registry& registry) {
-  registry.Add("Conv", Conv, {2, kRounds | kKeepsType | kAnyInput});
-  registry.Add("ConvInteger", ConvInteger, {.required_inputs = 2, .since = 10});
-  registry.Add("ConvTranspose", ConvTranspose, {2, kRounds | kKeepsType | kAnyInput});
+  registry.Add("Conv", Conv, {2, kPerSample | kRounds | kKeepsType | kAnyInput});
+  registry.Add("ConvInteger", ConvInteger, {.required_inputs = 2, .traits = kPerSample, .since = 10});
+  registry.Add("ConvTranspose", ConvTranspose, {2, kPerSample | kRounds | kKeepsType | kAnyInput});
   registry.Add("DeformConv", DeformConv, {3, kRounds | kKeepsType, "", 19});
-  registry.Add("QLinearConv", QLinearConv, {8, kRounds, "", 10});
+  registry.Add("QLinearConv", QLinearConv, {8, kPerSample | kRounds, "", 10});
   registry.Add("FusedConv", FusedConv, {2, kShapeOnly | kKeepsType, "com.microsoft"});
 }
 

@@ -210,12 +210,12 @@ Outcome GlobalLpPool(OpContext& c) {
 }  // namespace
 
 void RegisterPools(Registry& registry) {
-  registry.Add("AveragePool", AveragePool, {1, kRounds | kKeepsType});
-  registry.Add("GlobalAveragePool", GlobalAveragePool, {1, kRounds | kKeepsType});
-  registry.Add("GlobalLpPool", GlobalLpPool, {1, kRounds | kKeepsType});
-  registry.Add("GlobalMaxPool", GlobalMaxPool, {1, kKeepsType | kSelects});
-  registry.Add("LpPool", LpPool, {1, kRounds | kKeepsType});
-  registry.Add("MaxPool", MaxPool, {1, kSelects});
+  registry.Add("AveragePool", AveragePool, {1, kPerSample | kRounds | kKeepsType});
+  registry.Add("GlobalAveragePool", GlobalAveragePool, {1, kPerSample | kRounds | kKeepsType});
+  registry.Add("GlobalLpPool", GlobalLpPool, {1, kPerSample | kRounds | kKeepsType});
+  registry.Add("GlobalMaxPool", GlobalMaxPool, {1, kPerSample | kKeepsType | kSelects});
+  registry.Add("LpPool", LpPool, {1, kPerSample | kRounds | kKeepsType});
+  registry.Add("MaxPool", MaxPool, {1, kPerSample | kSelects});
 }
 
 }  // namespace onnxfold::nn

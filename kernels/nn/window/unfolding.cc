@@ -69,7 +69,7 @@ Outcome MaxUnpool(OpContext& c) {
 }  // namespace
 
 void RegisterUnfolding(Registry& registry) {
-  registry.Add("Col2Im", Col2Im, {3, kRounds | kKeepsType, "", 18});
+  registry.Add("Col2Im", Col2Im, {3, kPerSample | kRounds | kKeepsType, "", 18});
   registry.Add("MaxUnpool", MaxUnpool, {2, kKeepsType, "", 9});
 }
 

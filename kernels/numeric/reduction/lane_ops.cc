@@ -138,10 +138,10 @@ Outcome Hardmax(OpContext& c) {
 void RegisterLaneOps(Registry& registry) {
   registry.Add("CumProd", Cumulate<std::multiplies<>, 1>, {2, kKeepsType | kRounds | kSymbolic});
   registry.Add("CumSum", Cumulate<std::plus<>, 0>, {2, kKeepsType | kRounds | kSymbolic});
-  registry.Add("Hardmax", Hardmax, {1, kKeepsType});
-  registry.Add("LogCumSumExp", LogCumSumExp, {1, kKeepsType | kRounds});
-  registry.Add("LogSoftmax", Softmax<true>, {1, kKeepsType | kRounds});
-  registry.Add("Softmax", Softmax<false>, {1, kKeepsType | kRounds});
+  registry.Add("Hardmax", Hardmax, {1, kAlongAxis | kKeepsType});
+  registry.Add("LogCumSumExp", LogCumSumExp, {1, kAlongAxis | kKeepsType | kRounds});
+  registry.Add("LogSoftmax", Softmax<true>, {1, kAlongAxis | kKeepsType | kRounds});
+  registry.Add("Softmax", Softmax<false>, {1, kAlongAxis | kKeepsType | kRounds});
 }
 
 }  // namespace onnxfold::numeric

@@ -191,8 +191,8 @@ void RegisterReductions(Registry& registry) {
   add("ReduceProd", Reduction::kProd, kRounds | kSymbolic);
   add("ReduceSum", Reduction::kSum, kRounds | kSymbolic);
   add("ReduceSumSquare", Reduction::kSumSquare, kRounds);
-  registry.Add("ArgMax", ArgExtreme<true>);
-  registry.Add("ArgMin", ArgExtreme<false>);
+  registry.Add("ArgMax", ArgExtreme<true>, {.traits = kAlongAxis});
+  registry.Add("ArgMin", ArgExtreme<false>, {.traits = kAlongAxis});
 }
 
 }  // namespace onnxfold::numeric
