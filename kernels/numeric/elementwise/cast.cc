@@ -98,7 +98,8 @@ Outcome CastNumbers(OpContext& c, DType from, DType to) {
         return ConvertElements(from, source + begin * ElementWidth(from), to,
                                target + begin * ElementWidth(to), end - begin, how);
       });
-  return defined ? Done() : c.Invalid(Cat("a value outside the range of ", to, " has no defined cast"));
+  // Runtimes go on with some number, and a model may well discard it.
+  return defined ? Done() : Declined(Cat("runtimes differ on casting a value outside the range of ", to));
 }
 
 Outcome CastTo(OpContext& c, DType to) {

@@ -130,7 +130,7 @@ Outcome QuantizeLinear(OpContext& c) {
     plan.saturate = saturate;
     return QuantizeRegion(plan, precision);
   });
-  return defined ? Done() : c.Invalid("NaN has no quantised value");
+  return defined ? Done() : Declined("runtimes differ on quantising NaN");
 }
 
 Outcome DynamicQuantizeLinear(OpContext& c) {
@@ -142,7 +142,7 @@ Outcome DynamicQuantizeLinear(OpContext& c) {
   float low = 0;
   float high = 0;
   for (const float value : x) {
-    if (std::isnan(value)) return c.Invalid("NaN has no quantised value");
+    if (std::isnan(value)) return Declined("runtimes differ on quantising NaN");
     low = std::min(low, value);
     high = std::max(high, value);
   }
