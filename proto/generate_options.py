@@ -133,7 +133,8 @@ def keywords(fields: list[Field]) -> list[str]:
     ]
     lines += ["from typing import Any, TypedDict", "", "StrPath = str | PathLike[str]"]
     lines += ["Shapes = Mapping[str, Sequence[int | str]]", "Values = Mapping[str, Any]"]
-    lines += ["Dims = Mapping[str, int | tuple[int, int | None] | str]", "", ""]
+    lines += ["Dims = Mapping[str, int | tuple[int, int | None] | str]"]
+    lines += ["Ranges = Mapping[str, float | tuple[float | None, float | None] | str]", "", ""]
     lines.append("class Keywords(TypedDict, total=False):")
     for field in fields:
         lines += [f"    {field.name}: {field.annotation}", f'    """As {field.flags.partition(",")[0]}."""']

@@ -37,7 +37,13 @@ void MergeFacts(Fact& fact, const Fact& before, int scope) {
   if (fact.kind != before.kind) return;
   if (fact.dtype == DType::kUndefined) fact.dtype = before.dtype;
   // An empty sequence makes any claim about its members true, so those claims are not merged.
-  if (!fact.is_tensor() || fact.dtype != before.dtype || !before.ranked) return;
+  if (!fact.is_tensor() || fact.dtype != before.dtype) return;
+  if (std::max(fact.least, before.least) <= std::min(fact.greatest, before.greatest)) {
+    fact.least = std::max(fact.least, before.least);
+    fact.greatest = std::min(fact.greatest, before.greatest);
+    fact.may_be_nan = fact.may_be_nan && before.may_be_nan;
+  }
+  if (!before.ranked) return;
   if (fact.ranked && fact.rank() != before.rank()) return;
   fact.ranked = true;
   MergeLists(fact.dims, before.dims, scope);

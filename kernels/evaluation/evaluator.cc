@@ -6,6 +6,7 @@
 
 #include "kernels/evaluation/interpreter.h"
 #include "kernels/op/op_context.h"
+#include "kernels/ranges/range_rules.h"
 
 namespace onnxfold {
 namespace {
@@ -101,6 +102,7 @@ Inference Evaluator::Apply(const Call& call) {
     CallFunction(call, result);
   } else if (const OpDef* definition = Find(*call.op)) {
     RunKernel(call, *definition, result);
+    if (result.checked && !IsInvalid(result.outcome) && !IsFatal(result.outcome)) NarrowResults(call, result);
   } else {
     InferBySchema(call, result);
     result.random = true;
@@ -160,6 +162,13 @@ void Evaluator::FoldSplats(const Call& call, const OpDef& definition, Inference&
   if (!OpContext(on_scalars, definition, options_, this, folded).Run().ok()) return;
   const Tensor& scalar = folded.outputs[0].constant;
   if (scalar && scalar.dims().empty()) result.outputs[0].splat = scalar;
+}
+
+void Evaluator::NarrowResults(const Call& call, Inference& result) {
+  if (call.op->index >= std::ssize(range_rules_)) range_rules_.resize(model_.op_count());
+  std::optional<RangeRule>& rule = range_rules_[call.op->index];
+  if (!rule) rule = FindRangeRule(*call.op);
+  if (*rule != nullptr) InferRanges(*rule, call, result.outputs);
 }
 
 void Evaluator::InferBySchema(const Call& call, Inference& result) {

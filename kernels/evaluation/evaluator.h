@@ -16,6 +16,9 @@ namespace onnxfold {
 // Scalar operations that one fold may take, besides a few for each byte that it reads.
 inline constexpr int64_t kMaxFoldWork = int64_t{1} << 31;
 
+class RangeQuery;
+struct ValueRange;
+
 // One for each run.
 class Evaluator {
  public:
@@ -53,6 +56,7 @@ class Evaluator {
  private:
   void RunKernel(const Call& call, const OpDef& definition, Inference& result);
   void FoldSplats(const Call& call, const OpDef& definition, Inference& result);
+  void NarrowResults(const Call& call, Inference& result);
   void InferBySchema(const Call& call, Inference& result);
   void FoldByBody(const Call& call, Inference& result);
   void CallFunction(const Call& call, Inference& result);
@@ -61,7 +65,8 @@ class Evaluator {
   const Registry& registry_;
   Schemas* schemas_;
   FoldOptions options_;
-  std::vector<std::optional<const OpDef*>> definitions_;  // By OpType::index.
+  std::vector<std::optional<const OpDef*>> definitions_;                       // By OpType::index.
+  std::vector<std::optional<ValueRange (*)(const RangeQuery&)>> range_rules_;  // Likewise.
   absl::flat_hash_map<const OpType*, std::unique_ptr<const Signature>> signatures_;
   int64_t constant_bytes_ = 0;
   int64_t memory_bytes_;

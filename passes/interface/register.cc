@@ -9,6 +9,7 @@
 #include "passes/edit/rewriter.h"
 #include "passes/interface/condition_parser.h"
 #include "passes/interface/input_dims.h"
+#include "passes/interface/input_ranges.h"
 #include "passes/pipeline/pipeline.h"
 
 namespace onnxfold {
@@ -99,6 +100,13 @@ absl::StatusOr<std::string> BoundDim(ExprPool& pool, const InputDims& dims, cons
   return most == kInt64Max ? Cat(name, " >= ", least) : Cat(least, " <= ", name, " <= ", most);
 }
 
+absl::StatusOr<std::string> BoundInput(const Graph& graph, const std::string& text) {
+  const size_t equals = text.rfind('=');
+  if (equals == std::string::npos) return absl::InvalidArgumentError("expected NAME=LEAST..MOST");
+  ASSIGN_OR_RETURN(Value* const input, FindInput(graph, Trimmed(text.substr(0, equals))));
+  return BoundElements(*input, text.substr(equals + 1));
+}
+
 absl::Status AssumeCondition(ExprPool& pool, const InputDims& dims, const std::string& text) {
   ASSIGN_OR_RETURN(const Expr condition, ParseCondition(text, dims));
   return pool.Assume(condition) ? absl::OkStatus() : Contradiction();
@@ -128,6 +136,15 @@ absl::Status ApplyUserFacts(Model& model, const InputDims& dims, const Settings&
     absl::StatusOr<std::string> condition = BoundDim(model.exprs, dims, text);
     RETURN_IF_ERROR(AboutFlag("--dim", text, condition.status()));
     log.assumptions.push_back(*std::move(condition));
+  }
+  for (const std::string& text : settings.ranges) {
+    absl::StatusOr<std::string> condition = BoundInput(*model.graph, text);
+    RETURN_IF_ERROR(AboutFlag("--range", text, condition.status()));
+    log.assumptions.push_back(*std::move(condition));
+  }
+  if (settings.fuse_attention) {
+    log.assumptions.insert(log.assumptions.end(), {"no dim of an attention block but the cache's length is 0",
+                                                   "every query keeps a key", "attention scores are finite"});
   }
   log.assumptions.insert(log.assumptions.end(), settings.assumptions.begin(), settings.assumptions.end());
   // A later equality changes the form of an earlier condition, which then has to be stated again.

@@ -11,9 +11,11 @@ void AddCleanUpRules(Pipeline& pipeline) {
 
   // Before the rules that would merge a piece of these patterns into something else.
   AddNormalizationRules(pipeline);
+  AddGroupNormalizationRules(pipeline);
   AddActivationRules(pipeline);
   AddSoftmaxRules(pipeline);
 
+  AddRangeRules(pipeline);
   AddClampRules(pipeline);
   AddAffineRules(pipeline);
   AddConstantChainRules(pipeline);

@@ -21,6 +21,7 @@ void AddConstantChainRules(Pipeline& pipeline);
 void AddClampRules(Pipeline& pipeline);
 void AddInverseRules(Pipeline& pipeline);
 void AddOptionalRules(Pipeline& pipeline);
+void AddRangeRules(Pipeline& pipeline);
 
 // absorb/
 void AddAffineRules(Pipeline& pipeline);
@@ -29,6 +30,7 @@ void AddGemmRules(Pipeline& pipeline);
 
 // recompose/
 void AddNormalizationRules(Pipeline& pipeline);
+void AddGroupNormalizationRules(Pipeline& pipeline);
 void AddActivationRules(Pipeline& pipeline);
 void AddSoftmaxRules(Pipeline& pipeline);
 

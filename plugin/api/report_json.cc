@@ -148,6 +148,7 @@ void Fill(const Report& from, json::Report& to) {
   FillEach(from.rules, to.mutable_rules());
   FillEach(from.declined, to.mutable_declined());
   FillEach(from.assumptions, to.mutable_assumptions());
+  FillEach(from.hints, to.mutable_hints());
   FillEach(from.diagnostics, to.mutable_diagnostics());
   FillEach(from.unmet, to.mutable_unmet());
   FillEach(from.warnings, to.mutable_warnings());

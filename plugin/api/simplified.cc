@@ -83,6 +83,7 @@ void CopyLog(const RunLog& log, bool trace, Report& report) {
   }
   report.warnings.insert(report.warnings.end(), log.warnings.begin(), log.warnings.end());
   report.assumptions = log.assumptions;
+  report.hints = log.hints;
   for (const Leftover& left : log.leftovers) {
     report.leftovers.push_back({left.reason, left.hint, left.op, left.nodes});
   }

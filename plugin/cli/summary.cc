@@ -77,7 +77,9 @@ std::string OpTable(const Report& report, bool colour) {
   if (report.after.file_bytes > 0)
     table.Add(BytesRow("size", report.before.file_bytes, report.after.file_bytes));
   table.Add({"time", "", FormatSeconds(report.seconds)});
-  return table.Render(colour);
+  std::string text = table.Render(colour);
+  for (const std::string& hint : report.hints) text += "\n" + EscapeForTerminal(hint) + "\n";
+  return text;
 }
 
 std::string ChangeSummary(const Report& report) {

@@ -12,6 +12,9 @@ Status CheckOptions(const text::Options& options) {
     return refusal("the threshold for external data must not be negative");
   if (options.threads() < 0) return refusal("the number of threads must not be negative");
   if (options.opset() < 0) return refusal("the opset must not be negative");
+  if (options.fuse_attention() && options.exact()) {
+    return refusal("--fuse-attention changes the last bits of floats, which --exact forbids");
+  }
   const absl::Status layout = TensorBytes(DType::kFloat, {}, {options.align(), options.padding()}).status();
   if (!layout.ok()) return refusal(std::string(layout.message()));
   return std::monostate();

@@ -141,6 +141,16 @@ class _Run:
             f"{place} is {number}, which rounds unlike {claimed}"
         )
 
+    def check_range(self, name, bounds, tensor):
+        least, greatest, may_be_nan = np.frombuffer(bytes.fromhex(bounds))
+        if tensor.dtype.kind not in "biuf" or (may_be_nan and least == -np.inf and greatest == np.inf):
+            return
+        numbers = tensor.astype(np.float64)
+        assert may_be_nan or not np.isnan(numbers).any(), f"{name} has a NaN"
+        outside = numbers[(numbers < least) | (numbers > greatest)]
+        assert not outside.size, f"{name} has {outside[0]}, outside its range {least}..{greatest}"
+        self.counts["ranges"] += 1
+
     def check_value(self, name, fact, tensor):
         assert fact["type"] in (0, onnx.helper.np_dtype_to_tensor_dtype(tensor.dtype)), f"the type of {name}"
         if fact["dims"] is not None:
@@ -153,6 +163,8 @@ class _Run:
                 np.testing.assert_allclose(
                     *np.broadcast_arrays(numbers, tensor.ravel()), 1e-3, 1e-4, err_msg=name
                 )
+        else:
+            self.check_range(name, fact["range"], tensor)
         try:
             for i, element in enumerate(fact["elements"]):
                 if tensor.dtype.kind == "f":

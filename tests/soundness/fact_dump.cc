@@ -1,12 +1,14 @@
 // Prints what is inferred about each value of a model's main graph, with no rewrite made, for audit.py.
 // A line is a JSON list: ["expr", id, kind, constant, [[coefficient, operand]...], least, most, text] or
 // ["value", name in hex, fact]. An operand is a number, a list that holds an id, or null for Unknown.
+#include <array>
 #include <iostream>
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/escaping.h"
 #include "ir/text.h"
 #include "kernels/formats/convert.h"
+#include "kernels/ranges/range.h"
 #include "passes/pipeline/pipeline.h"
 #include "proto/model_io.h"
 
@@ -23,10 +25,11 @@ class FactPrinter {
     if (value == nullptr || !value->fact.is_tensor() || value->name.empty()) return;
     Fact fact = value->fact;
     fact.ResolveAll();
-    const std::string fields = Cat(
-        R"({"type":)", static_cast<int>(fact.dtype), R"(,"dims":)", fact.ranked ? List(fact.dims) : "null",
-        R"(,"elements":)", List(fact.elements), R"(,"denominator":)", fact.denominator, R"(,"formula":)",
-        Operand(fact.formula), R"(,"numbers":)", Numbers(fact.splat ? fact.splat : fact.constant), "}");
+    const std::string fields =
+        Cat(R"({"type":)", static_cast<int>(fact.dtype), R"(,"dims":)",
+            fact.ranked ? List(fact.dims) : "null", R"(,"elements":)", List(fact.elements),
+            R"(,"denominator":)", fact.denominator, R"(,"formula":)", Operand(fact.formula), R"(,"numbers":)",
+            Numbers(fact.splat ? fact.splat : fact.constant), R"(,"range":)", Bounds(RangeOf(fact)), "}");
     std::cout << Cat(R"(["value",)", Hex(value->name), ",", fields, "]\n");
   }
 
@@ -49,6 +52,12 @@ class FactPrinter {
     std::string text;
     for (const Expr e : list) text += Cat(text.empty() ? "" : ",", Operand(e));
     return Cat("[", text, "]");
+  }
+
+  // The least, the greatest, and 1 if it may be NaN, as doubles.
+  static std::string Bounds(const ValueRange& range) {
+    const std::array numbers = {range.least, range.greatest, range.may_be_nan ? 1.0 : 0.0};
+    return Hex({reinterpret_cast<const char*>(numbers.data()), sizeof(numbers)});
   }
 
   // As doubles.

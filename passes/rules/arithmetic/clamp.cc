@@ -16,6 +16,7 @@ namespace {
 // A bound that Clip is not given is the largest finite number, and not infinity.
 std::optional<double> ClipBound(const Node& clip, std::string_view name, size_t input, float sign) {
   if (clip.input(input) != nullptr) return ScalarOf(clip.input(input));
+  if (IsInteger(clip.input(0)->fact.dtype)) return sign * INFINITY;
   const bool half = clip.input(0)->fact.dtype == DType::kFloat16;
   // Before opset 12, ONNX Runtime clips float16 as float, and so lets an infinity pass.
   if (half && clip.op->version < 12 && clip.attribute(name) == nullptr) return std::nullopt;
@@ -39,24 +40,35 @@ std::optional<Clamp> UncheckedClampOf(const Node& node) {
   return std::nullopt;
 }
 
+std::optional<Clamp> NumericClampOf(const Node* node) {
+  if (node == nullptr || node->input(0) == nullptr) return std::nullopt;
+  const DType type = node->input(0)->fact.dtype;
+  const std::optional<Clamp> clamp =
+      IsCommonFloat(type) || IsInteger(type) ? UncheckedClampOf(*node) : std::nullopt;
+  return clamp && clamp->lo <= clamp->hi ? clamp : std::nullopt;
+}
+
 Value* EmitClamp(Rewriter& rewriter, const Clamp& clamp) {
+  const DType type = clamp.input->fact.dtype;
+  const auto bound = [&](double value) { return rewriter.Constant(RealTensor(type, {}, std::array{value})); };
+  if (IsInteger(type) && std::isinf(clamp.lo)) return rewriter.Emit("Min", {clamp.input, bound(clamp.hi)});
+  if (IsInteger(type) && std::isinf(clamp.hi)) return rewriter.Emit("Max", {clamp.input, bound(clamp.lo)});
   if (clamp.lo == 0 && clamp.hi == INFINITY) return rewriter.Emit("Relu", {clamp.input});
   if (rewriter.opset() < 11) {
     return rewriter.Emit("Clip", {clamp.input},
                          {FloatAttribute("min", static_cast<float>(clamp.lo)),
                           FloatAttribute("max", static_cast<float>(clamp.hi))});
   }
-  const auto bound = [&](double value) {
-    return rewriter.Constant(RealTensor(clamp.input->fact.dtype, {}, std::array{value}));
-  };
   return rewriter.Emit("Clip", {clamp.input, bound(clamp.lo), bound(clamp.hi)});
 }
 
 // Sound: a clamp is monotonic, so the second one maps the first one's bounds to the new ones.
 bool MergeClamps(Rewriter& rewriter, Node& node) {
-  const std::optional<Clamp> second = ClampOf(&node);
-  const std::optional<Clamp> first = second ? ClampOf(AnyProducerOf(second->input)) : std::nullopt;
+  const std::optional<Clamp> second = NumericClampOf(&node);
+  const std::optional<Clamp> first = second ? NumericClampOf(AnyProducerOf(second->input)) : std::nullopt;
   if (!first) return false;
+  // They differ in which zero they give.
+  if (IsFloat(node.output()->fact.dtype)) rewriter.Weaken(Numerics::kSpecialValues);
   if (first->lo >= second->lo && first->hi <= second->hi) return rewriter.Replace(node, second->input);
   if (!HasOneUse(second->input)) return false;
   const Clamp merged = {first->input, std::clamp(first->lo, second->lo, second->hi),
@@ -67,10 +79,8 @@ bool MergeClamps(Rewriter& rewriter, Node& node) {
 }  // namespace
 
 std::optional<Clamp> ClampOf(const Node* node) {
-  if (node == nullptr || node->input(0) == nullptr || !IsCommonFloat(node->input(0)->fact.dtype))
-    return std::nullopt;
-  const std::optional<Clamp> clamp = UncheckedClampOf(*node);
-  return clamp && clamp->lo <= clamp->hi ? clamp : std::nullopt;
+  const std::optional<Clamp> clamp = NumericClampOf(node);
+  return clamp && IsFloat(clamp->input->fact.dtype) ? clamp : std::nullopt;
 }
 
 void AddClampRules(Pipeline& pipeline) {
@@ -78,7 +88,7 @@ void AddClampRules(Pipeline& pipeline) {
                             .summary = "Merges nested Relu, Clip, Min and Max with constant bounds",
                             .roots = {"Relu", "Clip", "Min", "Max"},
                             .apply = MergeClamps,
-                            .numerics = Numerics::kSpecialValues});  // They differ in which zero they give.
+                            .numerics = Numerics::kExact});
 }
 
 }  // namespace onnxfold

@@ -27,10 +27,16 @@ struct RootMeanSquare {
   double epsilon;
 };
 
-std::optional<RootMeanSquare> RootMeanSquareOf(const Value* value) {
-  const Node* root = PrivateProducerOf(value, "Sqrt");
-  const Node* add =
-      root != nullptr && root->input(0) != nullptr ? PrivateProducerOf(root->input(0), "Add") : nullptr;
+// The x of a value that is x to the power of one half, or of minus one half if it is `inverse`.
+const Value* RadicandOf(const Value* value, bool inverse) {
+  if (const Node* root = PrivateProducerOf(value, "Sqrt")) return inverse ? nullptr : root->input(0);
+  const Node* power = PrivateProducerOf(value, "Pow");
+  const bool is_root = power != nullptr && ScalarOf(power->input(1)) == (inverse ? -0.5 : 0.5);
+  return is_root ? power->input(0) : nullptr;
+}
+
+std::optional<RootMeanSquare> RootMeanSquareOf(const Value* value, bool inverse) {
+  const Node* add = PrivateProducerOf(RadicandOf(value, inverse), "Add");
   if (add == nullptr || add->input(0) == nullptr || add->input(1) == nullptr) return std::nullopt;
   for (const auto& [variance, addend] : EitherOrder(*add)) {
     const Node* mean = PrivateProducerOf(variance, "ReduceMean");
@@ -53,18 +59,18 @@ Value* Uncentred(const Value* value, int axes) {
 // Sound: these are the formulas that define the two ops, with a scale of ones. Other rules then take the
 // real scale and bias in.
 bool FuseNormalization(Rewriter& rewriter, Node& node, bool centred) {
-  // Both compute in float by default, which is what the separate nodes do only for float.
-  if (node.output()->fact.dtype != DType::kFloat) return false;
-  const std::optional<RootMeanSquare> spread = RootMeanSquareOf(node.input(1));
-  if (!spread || spread->base != node.input(0) || !SameShape(spread->base, node.output())) return false;
+  // Both compute in float, which would be less than the separate nodes do for double.
+  const DType type = node.output()->fact.dtype;
+  if (!IsCommonFloat(type)) return false;
+  const size_t data = node.Is("Mul") && ProducerOf(node.input(0), "Pow") != nullptr ? 1 : 0;
+  const std::optional<RootMeanSquare> spread = RootMeanSquareOf(node.input(1 - data), node.Is("Mul"));
+  if (!spread || spread->base != node.input(data) || !SameShape(spread->base, node.output())) return false;
   Value* x = centred ? Uncentred(spread->base, spread->axes) : spread->base;
   if (x == nullptr) return false;
-  const Fact normalised =
-      Fact::OfShape(DType::kFloat, Exprs(x->fact.dims.end() - spread->axes, x->fact.dims.end()));
+  const Fact normalised = Fact::OfShape(type, Exprs(x->fact.dims.end() - spread->axes, x->fact.dims.end()));
   const int64_t count = normalised.StaticCount();
   if (count < 1 || count > kModestGrowth / 4) return false;
-  Value* ones =
-      rewriter.Constant(RealTensor(DType::kFloat, *normalised.StaticShape(), std::vector<double>(count, 1)));
+  Value* ones = rewriter.Constant(RealTensor(type, *normalised.StaticShape(), std::vector<double>(count, 1)));
   return rewriter.Replace(node,
                           rewriter.Emit(centred ? "LayerNormalization" : "RMSNormalization", {x, ones},
                                         {IntAttribute("axis", -spread->axes),
@@ -88,19 +94,45 @@ bool AdoptScaleOrBias(Rewriter& rewriter, Node& node) {
   return false;
 }
 
+// A float operand as float16, if it was cast from that or is a constant.
+Value* InHalfPrecision(Rewriter& rewriter, Value* value) {
+  if (const Node* cast = ProducerOf(value, "Cast")) {
+    return cast->input(0)->fact.dtype == DType::kFloat16 ? cast->input(0) : nullptr;
+  }
+  if (!value->is_constant()) return nullptr;
+  const Tensor& tensor = value->fact.constant;
+  return rewriter.Constant(RealTensor(DType::kFloat16, tensor.dims(), ReadReals(tensor)));
+}
+
+// Sound: the op itself casts float16 up to float, computes, and casts the result down.
+bool AdoptCasts(Rewriter& rewriter, Node& node) {
+  const Node* norm = PrivateProducerOf(node.input(0), "LayerNormalization");
+  if (norm == nullptr) norm = PrivateProducerOf(node.input(0), "RMSNormalization");
+  if (norm == nullptr || node.output()->fact.dtype != DType::kFloat16 || IntOf(*norm, "stash_type", 1) != 1) {
+    return false;
+  }
+  std::vector<Value*> inputs;
+  for (Value* input : norm->inputs()) {
+    if (input == nullptr) break;
+    if (input->fact.dtype != DType::kFloat) return false;
+    if (inputs.emplace_back(InHalfPrecision(rewriter, input)) == nullptr) return false;
+  }
+  return rewriter.Replace(node, rewriter.EmitLike(*norm, inputs));
+}
+
 }  // namespace
 
 void AddNormalizationRules(Pipeline& pipeline) {
   pipeline.rules.push_back(
       {.name = "fuse-layernorm",
        .summary = "Recomposes LayerNormalization, from opset 17",
-       .roots = {"Div"},
+       .roots = {"Div", "Mul"},
        .apply = [](Rewriter& rewriter, Node& node) { return FuseNormalization(rewriter, node, true); },
        .numerics = Numerics::kRounds});
   pipeline.rules.push_back(
       {.name = "fuse-rmsnorm",
        .summary = "Recomposes RMSNormalization, from opset 23",
-       .roots = {"Div"},
+       .roots = {"Div", "Mul"},
        .apply = [](Rewriter& rewriter, Node& node) { return FuseNormalization(rewriter, node, false); },
        .numerics = Numerics::kRounds});
   pipeline.rules.push_back(
@@ -108,6 +140,12 @@ void AddNormalizationRules(Pipeline& pipeline) {
        .summary = "Makes the Mul and the Add after a plain normalisation its scale and its bias",
        .roots = {"Mul", "Add"},
        .apply = AdoptScaleOrBias,
+       .numerics = Numerics::kRounds});
+  pipeline.rules.push_back(
+      {.name = "adopt-norm-casts",
+       .summary = "Lets a normalisation take float16 itself, in place of Casts around it",
+       .roots = {"Cast"},
+       .apply = AdoptCasts,
        .numerics = Numerics::kRounds});
 }
 

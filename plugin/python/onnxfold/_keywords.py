@@ -8,6 +8,7 @@ StrPath = str | PathLike[str]
 Shapes = Mapping[str, Sequence[int | str]]
 Values = Mapping[str, Any]
 Dims = Mapping[str, int | tuple[int, int | None] | str]
+Ranges = Mapping[str, float | tuple[float | None, float | None] | str]
 
 
 class Keywords(TypedDict, total=False):
@@ -17,6 +18,8 @@ class Keywords(TypedDict, total=False):
     """As --dim."""
     assume: str | Sequence[str]
     """As --assume."""
+    ranges: Ranges
+    """As --range."""
     distinct_dims: bool
     """As --distinct-dims."""
     target: StrPath
@@ -39,6 +42,8 @@ class Keywords(TypedDict, total=False):
     """As --skip."""
     fold_dequantize: bool
     """As --fold-dequantize."""
+    fuse_attention: bool
+    """As --fuse-attention."""
     plugins: StrPath | Sequence[StrPath]
     """As --plugin."""
     outputs: str | Sequence[str]

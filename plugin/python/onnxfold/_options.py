@@ -44,14 +44,14 @@ def spell_shapes(shapes: Mapping[Any, Iterable[int | str]]) -> list[str]:
 def _spell_dim(name: str, size: object) -> str:
     if isinstance(size, tuple | list):
         least, greatest = size
-        return f"{name}={least}..{'' if greatest is None else greatest}"
+        return f"{name}={'' if least is None else least}..{'' if greatest is None else greatest}"
     return f"{name}={size}"
 
 
 def _items(name: str, field: _native.OptionField, value: Any) -> list[Any]:
     if name.endswith("input_shapes"):
         return spell_shapes(value)
-    if name == "dims":
+    if name in ("dims", "ranges"):
         return [_spell_dim(*item) for item in value.items()]
     if field.key_end:
         return [f"{key}{field.key_end}{item}" for key, item in value.items()]

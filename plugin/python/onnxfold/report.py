@@ -139,6 +139,7 @@ class Report:
     _table: str = field(default="", repr=False)
     declined: tuple[Declined, ...] = ()
     unmet: tuple[str, ...] = ()
+    hints: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         return self._table

@@ -83,6 +83,8 @@ struct Options {
   // The model is meant to be a result of these options. It is one unless Report::changed or Report::unmet
   // says no.
   bool check = false;
+  std::vector<std::string> ranges;     // Of the inputs' elements: "image=0..1".
+  bool fuse_attention = false;
 };
 
 // What is proven about a tensor.

@@ -125,6 +125,7 @@ struct Report {
   std::optional<Verification> verification;
   std::vector<Declined> declined;
   std::vector<std::string> unmet;  // With Options::check: what the options ask for, and the model lacks.
+  std::vector<std::string> hints;  // Flags that would remove many more nodes.
 };
 
 // The message Report of report.proto, under its field names. Bytes that are not UTF-8 become U+FFFD.
