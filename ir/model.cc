@@ -42,26 +42,27 @@ Value* Model::NewConstant(Graph* owner, std::string_view name, Tensor tensor) {
 const OpType* Model::Op(const Graph& scope, std::string_view name, std::string_view domain,
                         std::string_view overload) {
   domain = CanonicalDomain(domain);
-  const auto known = ops_by_scope_.find({FunctionKey{domain, name, overload}, scope.opsets});
-  if (known != ops_by_scope_.end()) return known->second;
+  return Intern({domain, name, overload}, scope.OpsetVersion(domain));
+}
 
-  const FunctionKey key = {arena.Save(domain), arena.Save(name), arena.Save(overload)};
-  const int64_t version = scope.OpsetVersion(domain);
-  std::vector<OpType*>& versions = ops_by_name_[key];
-  const auto same = std::ranges::find(versions, version, &OpType::version);
-  OpType* op = same != versions.end() ? *same : nullptr;
-  if (op == nullptr) {
-    op = arena.New<OpType>();
-    std::tie(op->domain, op->name, op->overload) = key;
-    op->version = version;
-    op->index = static_cast<int>(ops_.size());
-    if (const auto local = functions_by_name_.find(key); local != functions_by_name_.end())
-      op->function = local->second;
-    if (traits_of_) all_traits_ |= op->traits = traits_of_(*op);
-    versions.push_back(op);
-    ops_.push_back(op);
+const OpType* Model::Intern(const FunctionKey& name, int64_t version) {
+  auto entry = ops_by_name_.find(name);
+  if (entry == ops_by_name_.end()) {
+    const auto save = [&](auto... parts) { return FunctionKey{arena.Save(parts)...}; };
+    entry = ops_by_name_.try_emplace(std::apply(save, name)).first;
   }
-  ops_by_scope_[{key, scope.opsets}] = op;
+  auto& [key, versions] = *entry;
+  if (const auto same = std::ranges::find(versions, version, &OpType::version); same != versions.end())
+    return *same;
+  auto* op = arena.New<OpType>();
+  std::tie(op->domain, op->name, op->overload) = key;
+  op->version = version;
+  op->index = static_cast<int>(ops_.size());
+  if (const auto local = functions_by_name_.find(key); local != functions_by_name_.end())
+    op->function = local->second;
+  if (traits_of_) all_traits_ |= op->traits = traits_of_(*op);
+  versions.push_back(op);
+  ops_.push_back(op);
   return op;
 }
 

@@ -51,6 +51,8 @@ class Model {
   // The operator of that name for nodes of `graph`.
   const OpType* Op(const Graph& graph, std::string_view name, std::string_view domain = {},
                    std::string_view overload = {});
+  // One of ONNX's own, as that opset defines it, whatever a graph imports.
+  const OpType* OpAt(std::string_view name, int64_t version) { return Intern({{}, name, {}}, version); }
   size_t op_count() const { return ops_.size(); }
   // Gives each operator its traits, now and when more are made.
   void DescribeOps(std::function<uint32_t(const OpType&)> traits_of);
@@ -76,13 +78,15 @@ class Model {
   // Found while loading.
   int64_t constant_nodes = 0;  // Constant nodes that became values with the role kConstant.
   bool had_external_data = false;
+  bool has_training_info = false;  // It is in `extra`, unread.
   std::vector<std::string> warnings;
 
  private:
   using FunctionKey = std::tuple<std::string_view, std::string_view, std::string_view>;
 
+  const OpType* Intern(const FunctionKey& name, int64_t version);
+
   absl::flat_hash_map<FunctionKey, Function*> functions_by_name_;
-  absl::flat_hash_map<std::pair<FunctionKey, const void*>, const OpType*> ops_by_scope_;
   absl::flat_hash_map<FunctionKey, std::vector<OpType*>> ops_by_name_;
   std::vector<OpType*> ops_;
   std::function<uint32_t(const OpType&)> traits_of_;

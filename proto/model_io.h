@@ -22,9 +22,6 @@ absl::StatusOr<std::unique_ptr<Model>> LoadModelFromBytes(std::string_view bytes
 // The size of the files that the model came from, external data included.
 int64_t BytesRead(const Model& model);
 
-// The same model under another version of ONNX's own domain, by ONNX's version converter.
-absl::StatusOr<std::unique_ptr<Model>> ConvertOpset(std::unique_ptr<Model> model, int64_t version);
-
 // Costs nothing until it is first asked. `model` must outlive it.
 std::unique_ptr<Schemas> MakeSchemas(Model& model);
 

@@ -37,6 +37,7 @@ class Evaluator {
   // Of the whole model, as it was loaded.
   int64_t constant_bytes() const { return constant_bytes_; }
   Model& model() const { return model_; }
+  Schemas* schemas() const { return schemas_; }
   const FoldOptions& options() const { return options_; }
 
   // Takes from the work that the whole run may do. False, taking nothing, if too little is left.

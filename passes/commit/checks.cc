@@ -74,7 +74,6 @@ Objection CheckOpset(CommitContext& context, const Edit& edit) {
 }
 
 Objection CheckTarget(CommitContext& context, const Edit& edit) {
-  if (context.settings.avoid_ops.empty()) return std::nullopt;
   for (const Node* node : edit.added) {
     if (!IsAvoided(context.settings, *node->op)) continue;
     // Where one cannot be lowered, it may still be simplified.
@@ -193,19 +192,13 @@ Objection OpsetFault(Evaluator& evaluator, const Node& node) {
   return fault ? Objection(Cat("opset ", op.version, " has no ", op.name, " of that form: ", *fault)) : fault;
 }
 
-bool IsAvoided(const Settings& settings, const OpType& op) {
-  return std::ranges::any_of(settings.avoid_ops, [&](const std::string& name) {
-    return name == op.name || (!op.domain.empty() && name == Cat(op.domain, "::", op.name));
-  });
-}
-
 std::vector<EditCheck> StandardChecks() {
   return {
       {kOrderCheck, CheckOrder},
       {"opset", CheckOpset},
       {kShapeCheck, CheckShape},
       {"kept", CheckKept},
-      {"target", CheckTarget},
+      {"target", CheckTarget, kWaiveTarget},
       {"exact", CheckExact, kWaiveNumerics},
       {"steps", CheckSteps, kWaiveNumerics},
       {"runtime", CheckRuntime, kWaiveRuntime},

@@ -11,6 +11,7 @@
 #include "passes/commit/edit.h"
 #include "passes/commit/growth.h"
 #include "passes/commit/steps.h"
+#include "passes/commit/target.h"
 #include "passes/pipeline/settings.h"
 
 namespace onnxfold {
@@ -40,7 +41,5 @@ std::vector<EditCheck> StandardChecks();
 
 // Why the node's opset has no such op, or none with these attributes and types.
 Objection OpsetFault(Evaluator& evaluator, const Node& node);
-// Whether Settings::avoid_ops names it.
-bool IsAvoided(const Settings& settings, const OpType& op);
 
 }  // namespace onnxfold

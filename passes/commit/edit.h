@@ -25,7 +25,8 @@ enum Waiver : uint8_t {
   kWaiveQuantization = 1 << 1,
   kWaiveGrowth = 1 << 2,
   kWaiveRuntime = 1 << 3,
-  kWaiveAll = 0xF,  // For a lowering, without which the model is of no use to whoever asked for it.
+  kWaiveAll = 0xF,        // For a lowering, without which the model is of no use to whoever asked for it.
+  kWaiveTarget = 1 << 4,  // Also for a lowering: an avoided op that it adds is lowered in its turn.
 };
 
 struct Edit {

@@ -64,7 +64,7 @@ const OpType* GraphCopier::ImportOp(const OpType& op) {
   if (holder_.op->function == nullptr) return &op;
   if (op.version > 0 && model_.graph->OpsetVersion(op.domain) == 0)
     model_.opsets.push_back({op.domain, op.version});
-  return model_.Op(*model_.graph, op.name, op.domain, op.overload);
+  return &op;
 }
 
 std::vector<Node*> GraphCopier::CopyNodes(const Graph& source, Graph& target, Node* position) {

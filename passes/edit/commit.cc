@@ -165,6 +165,8 @@ void Rewriter::Changed(Node& node) {
   Edited(node);
 }
 
+void Rewriter::Infer(Node& node) { driver_.InferDraft(node); }
+
 void Rewriter::Fail(absl::Status error) { error_.Update(std::move(error)); }
 
 void Rewriter::Remove(Node& node) {

@@ -102,6 +102,8 @@ class Rewriter {
   void Rewire(Node& node, size_t i, Value* value);
   // For a node that was changed or inserted through the IR itself.
   void Changed(Node& node);
+  // Gives such a node's outputs their facts at once, unless it has subgraphs.
+  void Infer(Node& node);
   // For a node whose outputs have no use.
   void Remove(Node& node);
   // Counts an edit that was made past the rewriter, and that touches no node.

@@ -66,7 +66,7 @@ class DimNames {
 
 class Declarer {
  public:
-  explicit Declarer(Model& model) : model_(model), names_(model) {}
+  Declarer(Model& model, bool symbolic) : model_(model), names_(model), symbolic_(symbolic) {}
 
   void Run(bool inner_values) {
     model_.graph->ForEachGraph([&](const Graph& graph) {
@@ -105,6 +105,13 @@ class Declarer {
     return value.fact.is_tensor() && value.fact.dtype != DType::kUndefined && !was_taken_from_file;
   }
 
+  // By default inner dims get no name. Some tools refuse one that they cannot match with their own formula,
+  // and ONNX Runtime takes equal names as leave for fusions that are slower.
+  std::string_view NameFor(Expr dim, bool is_output) {
+    if (is_output) return names_.InputName(dim);
+    return symbolic_ ? names_.Name(dim) : std::string_view();
+  }
+
   const DeclaredType* Declare(const Fact& fact, const DeclaredType* old, bool is_output) {
     auto* type = model_.arena.New<DeclaredType>();
     if (old != nullptr) *type = *old;
@@ -113,9 +120,7 @@ class Declarer {
     for (int i = 0; i < fact.rank(); ++i) {
       const Expr dim = Resolve(fact.dims[i]);
       DeclaredDim& declared = dims.emplace_back(same_rank ? old->dims[i] : DeclaredDim());
-      const std::string_view name = dim.is_constant() ? ""
-                                    : is_output       ? names_.InputName(dim)
-                                                      : names_.Name(dim);
+      const std::string_view name = dim.is_constant() ? "" : NameFor(dim, is_output);
       if (dim.is_constant()) {
         declared = {.form = DeclaredDim::kNumber, .number = dim.value(), .extra = declared.extra};
       } else if (!name.empty()) {
@@ -134,12 +139,14 @@ class Declarer {
 
   Model& model_;
   DimNames names_;
+  bool symbolic_;
 };
 
 }  // namespace
 
 absl::Status DeclareShapes(Rewriter& rewriter) {
-  Declarer(rewriter.model()).Run(!IsSkipped(rewriter.settings(), kWriteValueInfo));
+  const Settings& settings = rewriter.settings();
+  Declarer(rewriter.model(), settings.symbolic_value_info).Run(!IsSkipped(settings, kWriteValueInfo));
   return absl::OkStatus();
 }
 

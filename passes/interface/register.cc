@@ -3,19 +3,17 @@
 #include <charconv>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "ir/text.h"
 #include "passes/edit/rewriter.h"
 #include "passes/interface/condition_parser.h"
 #include "passes/interface/input_dims.h"
 #include "passes/interface/input_ranges.h"
+#include "passes/pipeline/assumptions.h"
 #include "passes/pipeline/pipeline.h"
 
 namespace onnxfold {
 namespace {
-
-constexpr std::string_view kAssumptionsKey = "onnxfold.assumptions";
 
 std::string Trimmed(std::string text) {
   absl::StripAsciiWhitespace(&text);
@@ -116,18 +114,6 @@ absl::Status AboutFlag(std::string_view flag, const std::string& text, const abs
   return status.ok() ? status : absl::InvalidArgumentError(Cat(flag, " '", text, "': ", status.message()));
 }
 
-// An earlier run's assumptions still bind the model, so they stay.
-void RecordInMetadata(Model& model, const std::vector<std::string>& assumptions) {
-  if (assumptions.empty()) return;
-  auto entry = std::ranges::find(model.metadata, kAssumptionsKey, &MetadataEntry::key);
-  if (entry == model.metadata.end()) entry = model.metadata.insert(entry, {.key = kAssumptionsKey});
-  std::vector<std::string> all = absl::StrSplit(std::string(entry->value), "; ", absl::SkipEmpty());
-  for (const std::string& assumption : assumptions) {
-    if (std::ranges::count(all, assumption) == 0) all.push_back(assumption);
-  }
-  entry->value = model.arena.Save(absl::StrJoin(all, "; "));
-}
-
 absl::Status ApplyUserFacts(Model& model, const InputDims& dims, const Settings& settings, RunLog& log) {
   for (const std::string& text : settings.input_shapes) {
     RETURN_IF_ERROR(AboutFlag("--input-shape", text, PinInputShape(model, text)));
@@ -135,25 +121,26 @@ absl::Status ApplyUserFacts(Model& model, const InputDims& dims, const Settings&
   for (const std::string& text : settings.dims) {
     absl::StatusOr<std::string> condition = BoundDim(model.exprs, dims, text);
     RETURN_IF_ERROR(AboutFlag("--dim", text, condition.status()));
-    log.assumptions.push_back(*std::move(condition));
+    RecordAssumption(model, log, *condition);
   }
   for (const std::string& text : settings.ranges) {
     absl::StatusOr<std::string> condition = BoundInput(*model.graph, text);
     RETURN_IF_ERROR(AboutFlag("--range", text, condition.status()));
-    log.assumptions.push_back(*std::move(condition));
+    RecordAssumption(model, log, *condition);
   }
   if (settings.fuse_attention) {
-    log.assumptions.insert(log.assumptions.end(), {"no dim of an attention block but the cache's length is 0",
-                                                   "every query keeps a key", "attention scores are finite"});
+    for (const char* text : {"no dim of an attention block but the cache's length is 0",
+                             "every query keeps a key", "attention scores are finite"}) {
+      RecordAssumption(model, log, text);
+    }
   }
-  log.assumptions.insert(log.assumptions.end(), settings.assumptions.begin(), settings.assumptions.end());
+  for (const std::string& text : settings.assumptions) RecordAssumption(model, log, text);
   // A later equality changes the form of an earlier condition, which then has to be stated again.
   for (int round = 0; round < 2; ++round) {
     for (const std::string& text : settings.assumptions) {
       RETURN_IF_ERROR(AboutFlag("--assume", text, AssumeCondition(model.exprs, dims, text)));
     }
   }
-  RecordInMetadata(model, log.assumptions);
   return absl::OkStatus();
 }
 

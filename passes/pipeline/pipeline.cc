@@ -130,6 +130,7 @@ Pipeline Pipeline::Standard() {
   AddControlRules(pipeline);
   AddCleanUpRules(pipeline);
   AddFinishingPasses(pipeline);
+  AddOpsetPasses(pipeline);
   AddExplainPass(pipeline);
   AddDeclarationPasses(pipeline);
   return pipeline;
@@ -146,6 +147,9 @@ absl::StatusOr<RunLog> Pipeline::Run(Model& model, const Settings& settings, Sch
   PassManager manager(ordered, settings, driver, log);
   RETURN_IF_ERROR(manager.RunStage(Stage::kPrepare));
   RETURN_IF_ERROR(manager.Simplify());
+  const int64_t edits = driver.rewriter().edits();
+  RETURN_IF_ERROR(manager.RunStage(Stage::kConvert));
+  if (edits != driver.rewriter().edits()) RETURN_IF_ERROR(manager.Simplify());
   RETURN_IF_ERROR(manager.RunStage(Stage::kFinish));
   driver.CloseLog();
   return log;

@@ -62,6 +62,7 @@ enum class Stage : uint8_t {
   kPrepare,   // Once, before any value but the constants and the inputs has a fact.
   kSimplify,  // Over and over, each with facts up to date, until none makes an edit.
   kFinish,    // Once, with facts up to date. Nothing folds afterwards.
+  kConvert,   // Once, after kSimplify, which runs again if this makes an edit. Plugins have no such stage.
 };
 
 struct Pass {
@@ -93,6 +94,7 @@ void AddControlRules(Pipeline& pipeline);
 void AddShapeRules(Pipeline& pipeline);
 void AddCleanUpRules(Pipeline& pipeline);
 void AddBatchPass(Pipeline& pipeline);
+void AddOpsetPasses(Pipeline& pipeline);  // --opset, --avoid-op and --lower.
 void AddExplainPass(Pipeline& pipeline);
 void AddFinishingPasses(Pipeline& pipeline);
 void AddDeclarationPasses(Pipeline& pipeline);  // Around all the others.

@@ -36,7 +36,7 @@ Result<std::vector<StepInfo>> ListSteps(const Options& options) {
     const auto setup = RunSetup::For(options);
     if (!setup.ok()) return setup.error();
     std::vector<StepInfo> steps;
-    for (const Stage stage : {Stage::kPrepare, Stage::kSimplify, Stage::kFinish}) {
+    for (const Stage stage : {Stage::kPrepare, Stage::kSimplify, Stage::kConvert, Stage::kFinish}) {
       for (const Pass& pass : (*setup)->pipeline.passes) {
         if (pass.stage != stage) continue;
         steps.push_back({StepInfo::Kind::kPass, Cat(pass.name), Cat(pass.summary), pass.required});

@@ -151,9 +151,6 @@ class Simplified::State {
     Census before(*model);
     before.size.file_bytes = BytesRead(*model);
     report.warnings = model->warnings;
-    if (options.opset != 0) {
-      ASSIGN_OR_RETURN(model, ConvertOpset(std::move(model), options.opset));
-    }
     if (!options.unused_outputs.empty()) {
       ASSIGN_OR_RETURN(setup->settings.outputs, OutputsInUse(*model->graph, options));
     }

@@ -25,7 +25,7 @@ Common jobs, as flags after `onnxfold in.onnx out.onnx`:
 constexpr char kExitStatuses[] = R"(
 Exit status (OUT changes only with 0):
   0  done
-  1  --verify, --check or --strict found a fault
+  1  --verify, --check or --strict found a fault, or an avoided op remains
   2  bad input or usage, or a file could not be written
   3  --verify could compare nothing
 

@@ -160,6 +160,7 @@ absl::Status CheckVersions(Model& model) {
 // Training graphs are written back unread. They update the main graph's initializers, and may read
 // any of its values.
 void PinForTraining(Model& model) {
+  model.has_training_info = true;
   for (Value* initializer : model.graph->initializers) initializer->pinned = true;
   model.graph->ForEachNode([](Node& node) {
     node.pinned = true;

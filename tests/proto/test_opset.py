@@ -1,9 +1,9 @@
-"""--opset converts a model before it is simplified."""
+"""--opset on whole files: weights, functions, versions and refusals. tests/opsets has each op's steps."""
 
 import numpy as np
 import onnx
 import pytest
-from model_files import X, fold, ops, outputs, parse, refusal, write, write_external
+from model_files import X, affine, fold, ops, outputs, parse, refusal, run, write, write_external
 from onnx import numpy_helper
 
 
@@ -13,7 +13,7 @@ def assert_converted(source, result, version):
     np.testing.assert_allclose(outputs(result, X)[0], outputs(source, X)[0], rtol=1e-5)
 
 
-@pytest.mark.parametrize("old, new, ir", [(11, 21, 10), (12, 11, 7)])
+@pytest.mark.parametrize("old, new, ir", [(11, 21, 10), (12, 11, 6)])
 def test_a_model_with_external_weights(onnxfold, tmp_path, old, new, ir):
     nodes = "m = MatMul(x, w)  u = Unsqueeze<axes = [0]>(m)  y = ReduceMax<axes = [2]>(u)"
     model = parse(f"g (float[n,512] x) => (float[1,n,1] y) {{ {nodes} }}", opset=old, ir=7)
@@ -27,21 +27,59 @@ def test_a_model_with_external_weights(onnxfold, tmp_path, old, new, ir):
     assert (tmp_path / "out.onnx.data").stat().st_size == 512 * 8 * 4
 
 
-@pytest.mark.parametrize("nodes, left", [("b = Tanh(a)", "F"), ("b = ReduceMax<axes = [1]>(a)", "ReduceMax")])
-def test_a_function_is_inlined_only_if_its_ops_change(onnxfold, tmp_path, nodes, left):
+@pytest.mark.parametrize(
+    ("nodes", "version", "left"),
+    [("b = ReduceMax<axes = [1]>(a)", 18, "F"), ("b = Softmax<axis = 0>(a)", 12, "Transpose")],
+)
+def test_a_function_is_inlined_only_if_a_step_needs_its_shapes(onnxfold, tmp_path, nodes, version, left):
     function = f'<domain: "my", opset_import: ["": 17]> F (a) => (b) {{ {nodes} }}'
     model = parse(f"g (float[n,512] x) => (float[n,m] y) {{ y = my.F(x) }} {function}", opset=17)
     source, result = write(tmp_path / "in.onnx", model), tmp_path / "out.onnx"
-    fold(onnxfold, "--opset", 18, source, result)
-    assert_converted(source, result, 18)
-    assert ops(result) == [left]
+    fold(onnxfold, "--opset", version, source, result)
+    assert_converted(source, result, version)
+    assert ops(result)[0] == left
 
 
-def test_a_failure_names_the_node_and_writes_nothing(onnxfold, tmp_path):
+def test_latest_is_the_newest_opset_of_onnx(onnxfold, tmp_path):
+    fold(onnxfold, "--opset", "latest", write(tmp_path / "in.onnx", affine()), tmp_path / "out.onnx")
+    onnx.checker.check_model(tmp_path / "out.onnx", full_check=True)
+    assert onnx.load(tmp_path / "out.onnx").opset_import[0].version == onnx.defs.onnx_opset_version()
+
+
+def test_one_error_names_every_obstacle_and_nothing_is_written(onnxfold, tmp_path):
+    nodes = "a = Det(x)  b = ReduceSum(x, axes)  c = Det(b)  y = Add(a, c)"
     source = write(
-        tmp_path / "in.onnx",
-        parse("g (float[2] x) => (float[2] y) { a = Relu(x)  b = Mish(a)  y = Relu(b) }"),
+        tmp_path / "in.onnx", parse(f"g (float[2,2,2] x, int64[1] axes) => (float[2] y) {{ {nodes} }}")
     )
-    message = refusal(onnxfold, tmp_path, "--opset", 17, source, tmp_path / "out.onnx")
-    assert "from opset 18 to 17: Mish node 'b'" in message
-    assert "opsets 1 to 29" in refusal(onnxfold, tmp_path, "--opset", 30, source, tmp_path / "out.onnx")
+    [message] = refusal(onnxfold, tmp_path, "--opset", 10, source, tmp_path / "out.onnx").splitlines()
+    assert "from opset 18 to 10: Det nodes 'a', 'c'" in message
+    assert "ReduceSum node 'b': its input 'axes' is not constant" in message
+    for version in (6, 30):
+        assert "opsets 7 and 29" in refusal(
+            onnxfold, tmp_path, "--opset", version, source, tmp_path / "out.onnx"
+        )
+
+
+def test_an_avoided_op_that_remains_is_named(onnxfold, tmp_path):
+    source = write(tmp_path / "in.onnx", parse("g (float[2,2] x) => (float y) { y = Det(x) }"))
+    done = run(onnxfold, "--avoid-op", "Det", source, tmp_path / "out.onnx")
+    assert (done.returncode, (tmp_path / "out.onnx").exists()) == (1, False)
+    assert "Det node 'y'" in done.stderr
+    assert "Det node 'y'" in fold(onnxfold, "--lower", "Det", source, tmp_path / "out.onnx").stderr
+
+
+def test_a_step_that_needs_a_tensor_with_elements_says_so(onnxfold, tmp_path):
+    nodes = "s = Shape(like)  y = Reshape<allowzero = 1>(x, s)"
+    model = parse(f"g (float[n,m] x, float[m,n] like) => (float[m,n] y) {{ {nodes} }}")
+    done = fold(onnxfold, "--opset", 13, write(tmp_path / "in.onnx", model), tmp_path / "out.onnx")
+    assert "exact only if n != 0" in done.stderr
+    [entry] = onnx.load(tmp_path / "out.onnx").metadata_props
+    assert (entry.key, entry.value) == ("onnxfold.assumptions", "m != 0; n != 0")
+
+
+@pytest.mark.parametrize(("version", "why"), [(6, "older than 7"), (99, "newer than 29")])
+def test_an_opset_that_is_not_known_gets_a_warning(onnxfold, tmp_path, version, why):
+    source = write(
+        tmp_path / "in.onnx", parse("g (float[2] x) => (float[2] y) { y = Relu(x) }", opset=version)
+    )
+    assert why in fold(onnxfold, source, tmp_path / "out.onnx").stderr

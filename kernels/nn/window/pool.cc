@@ -15,11 +15,20 @@ namespace {
 // Unknown where runtimes disagree.
 absl::StatusOr<Expr> PoolSteps(OpContext& c, const Window& window, int axis, Expr extent) {
   const int64_t stride = window.strides[axis];
+  // Before opset 22 ONNX's inference counts a window that starts past the image, and its checker refuses any
+  // other shape.
+  constexpr int64_t kInferenceAgreesSince = 22;
+  const bool counts_late_windows = c.opset() < kInferenceAgreesSince && !c.InputsAreConstant();
   if (window.pads_to_same()) {
     // ONNX Runtime pads for the kernel without its dilation, against the spec. A pool that is left to
     // run may meet that, and one that is folded follows the spec.
     const bool is_certain = window.Span(axis) == window.kernel[axis] || c.InputsAreConstant();
-    return is_certain ? CeilDiv(extent, stride) : Expr::Unknown();
+    const Expr steps = CeilDiv(extent, stride);
+    // Where the windows leave the image's end out, ONNX's inference once rounded up to one more.
+    const bool is_disputed = c.Int("ceil_mode", 0) != 0 && counts_late_windows &&
+                             !ProvenLe(stride, window.Span(axis)) &&
+                             !ProvenLe(extent, window.Covered(axis, steps));
+    return is_certain && !is_disputed ? steps : Expr::Unknown();
   }
   const Expr room = window.Room(axis, extent);
   RETURN_IF_ERROR(c.RequireLe(1 - 2 * stride, room, "the least size and the padded input less the kernel"));
@@ -35,12 +44,7 @@ absl::StatusOr<Expr> PoolSteps(OpContext& c, const Window& window, int axis, Exp
   // No window starts in the padding at the end.
   const Expr ceiled =
       CeilDiv(extent + window.pads_begin[axis] + std::min<int64_t>(overhang + stride, 0), stride);
-  // Before opset 22 ONNX's inference counts such a window, and its checker refuses any other shape.
-  constexpr int64_t kInferenceAgreesSince = 22;
-  if (c.opset() < kInferenceAgreesSince && !c.InputsAreConstant() &&
-      !ProvenEqual(ceiled, CeilDiv(room, stride) + 1)) {
-    return Expr::Unknown();
-  }
+  if (counts_late_windows && !ProvenEqual(ceiled, CeilDiv(room, stride) + 1)) return Expr::Unknown();
   // With VALID the spec ignores ceil_mode, and ONNX Runtime does not.
   return window.auto_pad == AutoPad::kValid && !ProvenEqual(ceiled, floored) ? Expr::Unknown() : ceiled;
 }

@@ -50,6 +50,10 @@ absl::StatusOr<Window> ReadWindow(OpContext& c, Exprs kernel) {
 absl::StatusOr<Window> ReadPoolWindow(OpContext& c) {
   RETURN_IF_ERROR(c.RequireRank(0, 3, kMaxRank));
   if (c.IntList("kernel_shape").empty()) return c.Invalid("kernel_shape is required");
+  for (const std::string_view flag : {"ceil_mode", "count_include_pad", "storage_order"}) {
+    const int64_t value = c.Int(flag, 0);
+    if (value != 0 && value != 1) return Declined(Cat("runtimes disagree on a ", flag, " of ", value));
+  }
   ASSIGN_OR_RETURN(const Ints kernel, SizeAttribute(c, "kernel_shape", c.in(0).rank() - 2, 1));
   return ReadWindow(c, ToExprs(kernel));
 }

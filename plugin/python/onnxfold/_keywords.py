@@ -24,12 +24,16 @@ class Keywords(TypedDict, total=False):
     """As --distinct-dims."""
     target: StrPath
     """As --target."""
-    opset: int
+    opset: int | str
     """As --opset."""
     avoid_ops: str | Sequence[str]
     """As --avoid-op."""
+    lower: str | Sequence[str]
+    """As --lower."""
     no_reshape_zero: bool
     """As --no-reshape-zero."""
+    symbolic_value_info: bool
+    """As --symbolic-value-info."""
     inline_functions: bool
     """As --inline-functions."""
     lower_dialects: bool

@@ -27,6 +27,7 @@ inline namespace api {
 // Each has the meaning, and for text the spelling, of the command's flag of that name.
 struct Options {
   static constexpr int64_t kUnlimited = std::numeric_limits<int64_t>::max();
+  static constexpr int64_t kLatestOpset = kUnlimited;
 
   // What may be assumed.
   std::vector<std::string> input_shapes;  // "name:1,3,224,224"
@@ -83,8 +84,11 @@ struct Options {
   // The model is meant to be a result of these options. It is one unless Report::changed or Report::unmet
   // says no.
   bool check = false;
-  std::vector<std::string> ranges;     // Of the inputs' elements: "image=0..1".
+  std::vector<std::string> ranges;  // Of the inputs' elements: "image=0..1".
   bool fuse_attention = false;
+
+  std::vector<std::string> lower;  // As avoid_ops, but what remains is only a warning. It takes forms too.
+  bool symbolic_value_info = false;
 };
 
 // What is proven about a tensor.

@@ -15,7 +15,7 @@ struct Error {
     kBadInput,   // The model, an option or the order of calls is wrong.
     kIo,         // A file could not be read or written.
     kPlugin,     // A plugin could not be loaded, failed, or made an invalid edit.
-    kStrict,     // Options::strict is set, and a node is invalid.
+    kStrict,     // Options::strict is set and a node is invalid, or one of Options::avoid_ops remains.
     kCancelled,  // Options::progress returned false.
     kOutOfMemory,
     kInternal,  // A fault of the library, or an exception from a caller's callback.
