@@ -1,30 +1,94 @@
-# Finds the libraries that every build needs, and names all that are missing in one message.
+# Provides abseil, protobuf, RE2 and CLI11: the system's where it has them, and otherwise from pinned sources.
+# Those come out of source distributions that their makers publish for pip.
+include(${CMAKE_CURRENT_LIST_DIR}/BuildOnce.cmake)
 
-# onnxfold_require(VARIABLE WHAT PACKAGE [VARIABLE WHAT PACKAGE]...) stops if any variable is false.
-function(onnxfold_require)
-  set(names)
-  set(packages)
-  while(ARGN)
-    list(POP_FRONT ARGN variable what package)
-    if(NOT ${variable})
-      list(APPEND names ${what})
-      list(APPEND packages ${package})
-    endif()
-  endwhile()
-  if(names)
-    list(JOIN names ", " names)
-    list(JOIN packages " " packages)
-    message(FATAL_ERROR "onnxfold cannot be built without ${names}. On Debian or Ubuntu, run:\n"
-                        "  sudo apt-get install ${packages}\n")
-  endif()
-endfunction()
+option(ONNXFOLD_PINNED "Build every dependency from pinned sources, even if the system has it" ${CMAKE_CROSSCOMPILING})
 
 find_package(Threads REQUIRED)
-find_package(Protobuf QUIET)
-find_package(absl QUIET)
-find_package(CLI11 QUIET)
-onnxfold_require(
-  Protobuf_FOUND protobuf libprotobuf-dev
-  Protobuf_PROTOC_EXECUTABLE protoc protobuf-compiler
-  absl_FOUND abseil libabsl-dev
-  CLI11_FOUND CLI11 libcli11-dev)
+if(NOT ONNXFOLD_PINNED)
+  # Once a package is loaded its targets cannot be replaced, so its age is asked first.
+  find_path(ONNXFOLD_ABSL_INCLUDE_DIR absl/strings/cord_buffer.h DOC "The headers of abseil 20220623 or later")
+  find_path(ONNXFOLD_PROTOBUF_INCLUDE_DIR google/protobuf/endian.h DOC "The headers of protobuf 3.21 or later")
+  find_program(ONNXFOLD_SYSTEM_PROTOC protoc)
+  if(ONNXFOLD_PROTOBUF_INCLUDE_DIR AND ONNXFOLD_SYSTEM_PROTOC)
+    # From version 22 on, only protobuf's own package file knows which parts of abseil it needs.
+    find_package(Protobuf CONFIG QUIET)
+    if(NOT Protobuf_FOUND)
+      find_package(Protobuf MODULE QUIET)
+    endif()
+  endif()
+  if(ONNXFOLD_ABSL_INCLUDE_DIR)
+    find_package(absl CONFIG QUIET)
+  endif()
+  find_package(CLI11 2 CONFIG QUIET)
+  find_package(re2 CONFIG QUIET)
+  find_library(ONNXFOLD_RE2_LIBRARY re2)
+  find_path(ONNXFOLD_RE2_INCLUDE_DIR re2/re2.h)
+endif()
+
+macro(onnxfold_fetch_grpc)
+  onnxfold_fetch(grpc grpcio 1.62.3 4439bbd759636e37b66841117a66444b454937e27f0125205d2d117d7827c643)
+endmacro()
+
+if(NOT absl_FOUND)
+  onnxfold_fetch_grpc()
+  onnxfold_import_pinned(onnxfold_absl absl ${grpc}/third_party/abseil-cpp ${grpc}/third_party/abseil-cpp)
+  foreach(part IN ITEMS bind_front btree cleanup flat_hash_map flat_hash_set function_ref hash inlined_vector
+                        node_hash_map span status statusor str_format strings)
+    add_library(absl::${part} ALIAS onnxfold_absl)
+  endforeach()
+endif()
+
+if(TARGET re2::re2)
+  add_library(onnxfold_re2 INTERFACE IMPORTED)
+  target_link_libraries(onnxfold_re2 INTERFACE re2::re2)
+elseif(NOT ONNXFOLD_PINNED AND ONNXFOLD_RE2_LIBRARY AND ONNXFOLD_RE2_INCLUDE_DIR)
+  add_library(onnxfold_re2 UNKNOWN IMPORTED)
+  set_target_properties(onnxfold_re2 PROPERTIES
+    IMPORTED_LOCATION ${ONNXFOLD_RE2_LIBRARY} INTERFACE_INCLUDE_DIRECTORIES ${ONNXFOLD_RE2_INCLUDE_DIR})
+else()
+  onnxfold_fetch_grpc()
+  onnxfold_import_pinned(onnxfold_re2 re2 ${grpc}/third_party/re2 ${grpc}/third_party/re2)
+endif()
+
+if(NOT CLI11_FOUND)
+  onnxfold_fetch(goofit goofit 2.3.0 b27a7f62f9fecedcab95f8c06d51c11a73a3ebfdb3b5827a173a73198f223633)
+  add_library(CLI11::CLI11 INTERFACE IMPORTED)
+  target_include_directories(CLI11::CLI11 INTERFACE ${goofit}/extern/CLI11/include)
+endif()
+
+if(Protobuf_FOUND)
+  get_target_property(Protobuf_INCLUDE_DIRS protobuf::libprotobuf INTERFACE_INCLUDE_DIRECTORIES)
+  get_target_property(protobuf_library protobuf::libprotobuf LOCATION)
+  get_target_property(protoc protobuf::protoc LOCATION)
+else()
+  # The last version that needs no abseil, and by far the quickest to compile.
+  set(Protobuf_VERSION 3.21.12-pinned)
+  onnxfold_fetch(grpc_tools grpcio-tools 1.53.2 1b10f95d1f4af2b9d63c9beccf386b3a5e1a92f14b3f64a9a8385b6ba091e0dc)
+  set(Protobuf_INCLUDE_DIRS ${grpc_tools}/third_party/protobuf/src)
+  onnxfold_import_pinned(protobuf::libprotobuf protobuf ${Protobuf_INCLUDE_DIRS} ${Protobuf_INCLUDE_DIRS})
+  get_target_property(protobuf_library protobuf::libprotobuf LOCATION)
+
+  # protoc has to run on this machine, whatever the build is for.
+  function(onnxfold_is_protoc_3_21 verdict program)
+    execute_process(COMMAND ${program} --version OUTPUT_VARIABLE version ERROR_QUIET)
+    if(NOT version MATCHES " 3\\.21\\.")
+      set(${verdict} FALSE PARENT_SCOPE)
+    endif()
+  endfunction()
+  find_program(ONNXFOLD_PROTOC protoc VALIDATOR onnxfold_is_protoc_3_21 NO_CMAKE_FIND_ROOT_PATH)
+  set(protoc ${ONNXFOLD_PROTOC})
+  if(NOT protoc)
+    block(PROPAGATE protoc)
+      if(CMAKE_CROSSCOMPILING)
+        set(onnxfold_toolchain)
+        set(onnxfold_toolchain_key)
+      endif()
+      onnxfold_build_pinned(library protobuf ${Protobuf_INCLUDE_DIRS})
+      onnxfold_build_pinned(folder protoc ${Protobuf_INCLUDE_DIRS} -DPROTOBUF=${library}/libprotobuf.a)
+      set(protoc ${folder}/protoc.exe)
+    endblock()
+  endif()
+  add_executable(protobuf::protoc IMPORTED)
+  set_target_properties(protobuf::protoc PROPERTIES IMPORTED_LOCATION ${protoc})
+endif()

@@ -3,7 +3,9 @@
 # Contraction would make folded floats depend on the processor.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off -fno-math-errno
                     -ffunction-sections -fdata-sections)
-add_link_options(-Wl,--gc-sections)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+  add_compile_options(-fsigned-char)  # As on every other system.
+endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   # When it optimises, g++ raises these inside abseil's InlinedVector, whose functions it has merged.
   add_compile_options(-Wno-array-bounds -Wno-maybe-uninitialized)
@@ -31,6 +33,10 @@ function(onnxfold_layer name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "LINKS")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
   add_library(${name} STATIC ${sources})
+  list(LENGTH sources count)
+  if(ONNXFOLD_PRECOMPILE AND count GREATER 30)
+    target_precompile_headers(${name} PRIVATE ${PROJECT_SOURCE_DIR}/cmake/common_headers.h)
+  endif()
   onnxfold_unite_by_folder(${name} ${sources})
   target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(${name} PUBLIC ${arg_LINKS})

@@ -1,9 +1,9 @@
 # Behind each header stands one source file for each system: here if the standard library is enough,
 # and otherwise in the system's folder. Linux is POSIX with better hints.
 if(WIN32)
-  file(GLOB sources CONFIGURE_DEPENDS *.cc windows/*.cc)
+  file(GLOB sources CONFIGURE_DEPENDS *.cc cpu/*.cc windows/*.cc)
 else()
-  file(GLOB sources CONFIGURE_DEPENDS *.cc posix/*.cc)
+  file(GLOB sources CONFIGURE_DEPENDS *.cc cpu/*.cc posix/*.cc)
   if(CMAKE_SYSTEM_NAME STREQUAL Linux)
     list(TRANSFORM sources REPLACE "/posix/hints.cc$" "/linux/hints.cc")
   endif()
@@ -11,5 +11,8 @@ endif()
 
 add_library(onnxfold_platform STATIC ${sources})
 onnxfold_unite_by_folder(onnxfold_platform ${sources})
+if(WIN32)
+  target_compile_definitions(onnxfold_platform PRIVATE NOMINMAX WIN32_LEAN_AND_MEAN)
+endif()
 target_include_directories(onnxfold_platform PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(onnxfold_platform PUBLIC absl::statusor absl::strings Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(onnxfold_platform PUBLIC absl::statusor absl::str_format absl::strings Threads::Threads ${CMAKE_DL_LIBS})

@@ -5,7 +5,7 @@
 
 namespace onnxfold {
 
-enum class Isa : uint8_t { kPortable, kAvx2, kAvx512 };
+enum class Isa : uint8_t { kPortable, kNeon, kAvx2, kAvx512 };
 
 // The widest that this processor has. kAvx2 includes F16C and FMA.
 Isa BestIsa();
@@ -24,13 +24,13 @@ ONNXFOLD_AVX2 void RunWithAvx2(Loop loop) {
 }
 
 // Compiles `loop` twice, and runs the better one. It should capture by value and be marked `omp simd`.
+// NEON is part of every arm64 processor, so there the one form is vector code.
 template <typename Loop>
-void Vectorized(Isa isa, Loop loop) {
-  if (isa == Isa::kPortable) {
-    loop();
-  } else {
-    RunWithAvx2(loop);
-  }
+void Vectorized([[maybe_unused]] Isa isa, Loop loop) {
+#ifdef __x86_64__
+  if (isa >= Isa::kAvx2) return RunWithAvx2(loop);
+#endif
+  loop();
 }
 
 }  // namespace onnxfold

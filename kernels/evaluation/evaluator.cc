@@ -1,12 +1,11 @@
 #include "kernels/evaluation/evaluator.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 
 #include "kernels/evaluation/interpreter.h"
 #include "kernels/op/op_context.h"
 #include "kernels/ranges/range_rules.h"
+#include "platform/process.h"
 
 namespace onnxfold {
 namespace {
@@ -37,7 +36,7 @@ Evaluator::Evaluator(Model& model, const Registry& registry, Schemas* schemas, c
       registry_(registry),
       schemas_(schemas),
       options_(options),
-      memory_bytes_(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)),
+      memory_bytes_(PhysicalMemoryBytes()),
       work_left_(kRunWork) {
   model.DescribeOps([&registry](const OpType& op) {
     const OpDef* definition = registry.Find(op);

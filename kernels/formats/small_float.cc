@@ -1,13 +1,11 @@
 #include "kernels/formats/small_float.h"
 
-#ifdef __x86_64__
-#include <immintrin.h>
-#endif
-
 #include <algorithm>
 #include <array>
 #include <bit>
 #include <cmath>
+
+#include "platform/vector_loops.h"
 
 namespace onnxfold {
 namespace {
@@ -155,30 +153,6 @@ uint8_t EncodeExponent(float value, const Conversion& how) {
   return static_cast<uint8_t>(exponent - 1 + kFloatBias + (up ? 1 : 0));
 }
 
-// Each of these converts the whole vectors at the start, and returns how many elements that was.
-#ifdef __x86_64__
-ONNXFOLD_AVX2 int64_t DecodeHalfVectors(const uint16_t* source, float* target, int64_t count) {
-  int64_t i = 0;
-  for (; i + 8 <= count; i += 8) {
-    _mm256_storeu_ps(target + i,
-                     _mm256_cvtph_ps(_mm_loadu_si128(reinterpret_cast<const __m128i*>(source + i))));
-  }
-  return i;
-}
-
-ONNXFOLD_AVX2 int64_t EncodeHalfVectors(const float* source, uint16_t* target, int64_t count) {
-  int64_t i = 0;
-  for (; i + 8 <= count; i += 8) {
-    const __m128i halves = _mm256_cvtps_ph(_mm256_loadu_ps(source + i), _MM_FROUND_TO_NEAREST_INT);
-    _mm_storeu_si128(reinterpret_cast<__m128i*>(target + i), halves);
-  }
-  return i;
-}
-#else
-int64_t DecodeHalfVectors(const uint16_t* /*source*/, float* /*target*/, int64_t /*count*/) { return 0; }
-int64_t EncodeHalfVectors(const float* /*source*/, uint16_t* /*target*/, int64_t /*count*/) { return 0; }
-#endif
-
 }  // namespace
 
 void DecodeSmallFloats(DType type, const void* source, float* target, int64_t count, Isa isa) {
@@ -189,7 +163,7 @@ void DecodeSmallFloats(DType type, const void* source, float* target, int64_t co
       for (int64_t i = 0; i < count; ++i) target[i] = std::bit_cast<float>(uint32_t{words[i]} << 16);
     });
   } else if (type == DType::kFloat16) {
-    for (int64_t i = isa == Isa::kPortable ? 0 : DecodeHalfVectors(words, target, count); i < count; ++i) {
+    for (int64_t i = DecodeHalfVectors(words, target, count, isa); i < count; ++i) {
       target[i] = std::bit_cast<float>(DecodeFloat(FormatOf(DType::kFloat16), words[i]));
     }
   } else {
@@ -212,8 +186,7 @@ bool EncodeSmallFloats(DType type, const float* source, void* target, int64_t co
       }
     });
   } else if (type == DType::kFloat16) {
-    for (int64_t i = how.isa == Isa::kPortable ? 0 : EncodeHalfVectors(source, words, count); i < count;
-         ++i) {
+    for (int64_t i = EncodeHalfVectors(source, words, count, how.isa); i < count; ++i) {
       words[i] = static_cast<uint16_t>(EncodeFloat(FormatOf(DType::kFloat16), source[i], false));
     }
   } else if (type == DType::kFloat8E8M0) {

@@ -106,7 +106,7 @@ void TransposeInTiles(const MatrixPair m) {
 
 template <typename T>
 void TransposeWith(Isa isa, const MatrixPair& block) {
-  if (isa == Isa::kPortable) return TransposeInTiles<T, 1>(block);
+  if (isa < Isa::kAvx2) return TransposeInTiles<T, 1>(block);
   RunWithAvx2([block] { TransposeInTiles<T, 2>(block); });
 }
 

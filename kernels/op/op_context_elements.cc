@@ -1,9 +1,13 @@
 // The part of OpContext that touches elements: budgets, reading, writing and recipes.
+#include <cmath>
 #include <cstring>
+#include <limits>
 #include <stdexcept>
 
+#include "kernels/cpu/parallel.h"
 #include "kernels/evaluation/evaluator.h"
 #include "kernels/op/op_context.h"
+#include "platform/simd.h"
 
 namespace onnxfold {
 namespace {
@@ -17,6 +21,22 @@ constexpr int kMostDeferredOutputs = 4;
 constexpr int64_t kWorkPerSourceByte = 16;
 
 bool IsPlainNumber(DType type) { return IsFloat(type) || IsIntegerOrBool(type); }
+
+// The sign and the payload of a NaN that arithmetic gives depend on the processor and on the compiler.
+template <typename T>
+void UnifyNans(std::span<T> values, int threads) {
+  ParallelFor(threads, std::ssize(values), 1 << 20, [values](int64_t begin, int64_t end) {
+    Vectorized(BestIsa(), [=] {
+      int any = 0;
+#pragma omp simd reduction(| : any)
+      for (int64_t i = begin; i < end; ++i) any |= std::isnan(values[i]) ? 1 : 0;
+      if (any == 0) return;
+      for (int64_t i = begin; i < end; ++i) {
+        if (std::isnan(values[i])) values[i] = std::numeric_limits<T>::quiet_NaN();
+      }
+    });
+  });
+}
 
 struct Recipe {
   Bytes Run(int output) const {
@@ -173,6 +193,12 @@ Outcome OpContext::FreezeWritten() {
   for (auto& [output, type, buffer] : written_) {
     if (output >= output_count()) continue;
     Fact& fact = out(output);
+    // An op that only moves or converts a NaN keeps its bits.
+    if ((definition_.traits & (kMovesData | kView | kSelects | kFromPlugin)) == 0 &&
+        (definition_.Has(kRounds) || fact.dtype == in(0).dtype)) {
+      if (type == DType::kFloat) UnifyNans(buffer.As<float>(), options_.threads);
+      if (type == DType::kDouble) UnifyNans(buffer.As<double>(), options_.threads);
+    }
     if (type != fact.dtype) {
       if (type == DType::kString || fact.dtype == DType::kString || fact.dtype == DType::kUndefined) {
         return Invalid(Cat("its result cannot have the type ", fact.dtype));

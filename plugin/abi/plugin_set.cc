@@ -1,7 +1,5 @@
 #include "plugin/abi/plugin_set.h"
 
-#include <dlfcn.h>
-
 #include <algorithm>
 
 #include "plugin/abi/plugin_call.h"
@@ -60,18 +58,14 @@ void FillSetupFunctions(OnnxfoldHost& host) {
   host.has_flag = HostFunction<HostHasFlag, PluginCall::Role::kAny>::Run;
 }
 
-void PluginSet::CloseLibrary::operator()(void* library) const { dlclose(library); }
-
 absl::StatusOr<const OnnxfoldPlugin*> PluginSet::Load(const std::filesystem::path& path) {
   const auto failure = [&](std::string_view cause) {
-    return PluginError("cannot load the plugin ", path.native(), ": ", cause);
+    return PluginError("cannot load the plugin ", path.string(), ": ", cause);
   };
-  // A name without a slash would be looked for on the system's paths.
-  void* library = dlopen((std::filesystem::path(".") / path).c_str(), RTLD_NOW | RTLD_LOCAL);
-  if (library == nullptr)
-    return failure(FromAbi(dlerror()));  // NOLINT(concurrency-mt-unsafe): one for each thread.
-  libraries_.emplace_back(library);
-  const auto entry = reinterpret_cast<decltype(&onnxfold_plugin)>(dlsym(library, kEntryPoint));
+  const absl::StatusOr<SharedLibrary> library = SharedLibrary::Load(path);
+  if (!library.ok()) return failure(Cat(library.status().message()));
+  libraries_.push_back(*library);
+  const auto entry = reinterpret_cast<decltype(&onnxfold_plugin)>(library->Find(kEntryPoint));
   if (entry == nullptr) return failure(Cat("it has no entry point ", kEntryPoint));
   const OnnxfoldPlugin* plugin = entry(&HostTable());
   if (const absl::Status status = Check(plugin); !status.ok()) return failure(Cat(status.message()));

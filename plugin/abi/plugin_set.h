@@ -11,6 +11,7 @@
 #include "absl/status/statusor.h"
 #include "onnxfold/plugin.h"
 #include "passes/pipeline/pipeline.h"
+#include "platform/shared_library.h"
 
 namespace onnxfold {
 
@@ -34,17 +35,13 @@ class PluginSet {
   bool IsNewWarning(std::string_view warning) { return warnings_.emplace(warning).second; }
 
  private:
-  struct CloseLibrary {
-    void operator()(void* library) const;
-  };
-
   absl::Status CheckStepName(std::string_view name, size_t rules_to_check) const;
   std::string_view Label(std::string_view kind, std::string_view name);
 
   Pipeline& pipeline_;
   std::vector<std::string_view> flags_;
   Arena texts_;
-  std::vector<std::unique_ptr<void, CloseLibrary>> libraries_;
+  std::vector<SharedLibrary> libraries_;
   std::vector<std::string_view> names_;  // The last is being set up.
   size_t rules_of_others_ = 0;
   absl::flat_hash_set<std::string> warnings_;

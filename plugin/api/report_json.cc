@@ -3,6 +3,7 @@
 #include <string>
 #include <string_view>
 
+#include "ir/utf8.h"
 #include "onnxfold/onnxfold.h"
 #include "plugin/api/boundary.h"
 #include "plugin/api/checked_model.h"
@@ -10,34 +11,6 @@
 
 namespace onnxfold {
 namespace {
-
-// The length of the UTF-8 sequence that starts `text`, or 0 if there is none.
-size_t Utf8Length(std::string_view text) {
-  const auto byte = [&](size_t i) { return i < text.size() ? static_cast<unsigned char>(text[i]) : 0U; };
-  const unsigned lead = byte(0);
-  if (lead < 0x80) return 1;
-  if (lead < 0xC2 || lead > 0xF4) return 0;
-  const size_t length = lead < 0xE0 ? 2 : (lead < 0xF0 ? 3 : 4);
-  unsigned code = lead & (0x7FU >> length);
-  for (size_t i = 1; i < length; ++i) {
-    if ((byte(i) & 0xC0U) != 0x80) return 0;
-    code = code << 6U | (byte(i) & 0x3FU);
-  }
-  const bool overlong = (length == 3 && code < 0x800) || (length == 4 && code < 0x10000);
-  const bool surrogate = code >= 0xD800 && code <= 0xDFFF;
-  return overlong || surrogate || code > 0x10FFFF ? 0 : length;
-}
-
-// A model's names may hold any bytes, and protobuf's strings may not.
-std::string AsUtf8(std::string_view text) {
-  std::string valid;
-  while (!text.empty()) {
-    const size_t length = Utf8Length(text);
-    valid += length == 0 ? "\uFFFD" : text.substr(0, length);
-    text.remove_prefix(length == 0 ? 1 : length);
-  }
-  return valid;
-}
 
 void Fill(const std::string& from, std::string& to) { to = AsUtf8(from); }
 

@@ -188,7 +188,7 @@ Simplified::~Simplified() = default;
 
 Result<Simplified> Simplified::FromFile(const std::filesystem::path& input, const Options& options) {
   return WithoutExceptions(
-      [&] { return State::Run([&] { return LoadModel(input); }, input.native(), options); });
+      [&] { return State::Run([&] { return LoadModel(input); }, input.string(), options); });
 }
 
 Result<Simplified> Simplified::FromBytes(std::string_view model, const Options& options,

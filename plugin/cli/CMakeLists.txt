@@ -6,17 +6,16 @@ onnxfold_unite_by_folder(onnxfold_cli ${sources})
 # CLI11 is slow to compile, so an edit to another file does not compile it again.
 set_source_files_properties(flags.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(onnxfold_cli PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(onnxfold_cli PUBLIC onnxfold_api onnxfold_options PRIVATE absl::str_format absl::strings CLI11::CLI11)
+target_link_libraries(onnxfold_cli PUBLIC onnxfold_api onnxfold_options PRIVATE onnxfold_ir absl::str_format absl::strings CLI11::CLI11)
 
 add_executable(onnxfold main.cc)
 set_target_properties(onnxfold PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 install(TARGETS onnxfold)
 
-if(ONNXFOLD_SANITIZE)
+if(ONNXFOLD_SANITIZE OR ONNXFOLD_PINNED OR NOT CMAKE_SYSTEM_NAME STREQUAL Linux)
   target_link_libraries(onnxfold PRIVATE onnxfold_cli)
 else()
   # Loading some twenty shared libraries takes longer than simplifying a small model.
-  include(${PROJECT_SOURCE_DIR}/cmake/StaticLink.cmake)
   target_include_directories(onnxfold PRIVATE ${PROJECT_SOURCE_DIR})
   cmake_language(DEFER DIRECTORY ${PROJECT_SOURCE_DIR} CALL onnxfold_link_statically onnxfold onnxfold_cli)
 endif()

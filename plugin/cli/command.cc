@@ -1,7 +1,6 @@
 #include "plugin/cli/command.h"
 
 #include <algorithm>
-#include <csignal>
 #include <cstdlib>
 #include <filesystem>
 #include <optional>
@@ -9,11 +8,12 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
+#include "platform/interrupt.h"
+#include "platform/process.h"
 #include "plugin/cli/arguments.h"
 #include "plugin/cli/check.h"
 #include "plugin/cli/console.h"
 #include "plugin/cli/escape.h"
-#include "plugin/cli/interrupt.h"
 #include "plugin/cli/markdown.h"
 #include "plugin/cli/streams.h"
 #include "plugin/cli/summary.h"
@@ -253,16 +253,14 @@ class Command {
 }  // namespace
 
 int RunCommand(const std::vector<std::string>& arguments, const std::string& python) {
-  // A limit on file size is then an error to report, like a full disk.
-  std::signal(SIGXFSZ, SIG_IGN);
+  PrepareStreams();
   Console console;
   Result<Request> request = ParseArguments(arguments);
   if (!request.ok()) {
     console.Fail(request.error().message);
     return kRefused;
   }
-  const char* chosen_python = std::getenv("ONNXFOLD_PYTHON");
-  request->verify_options.python = chosen_python == nullptr ? python : chosen_python;
+  request->verify_options.python = EnvironmentVariable("ONNXFOLD_PYTHON").value_or(python);
   const int status = Command(*std::move(request), console).Run();
   console.ClearProgress();
   return status;

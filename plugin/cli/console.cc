@@ -1,31 +1,25 @@
 #include "plugin/cli/console.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstdio>
-#include <cstdlib>
 #include <string>
 
+#include "absl/strings/str_format.h"
+#include "platform/process.h"
 #include "plugin/cli/escape.h"
 
 namespace onnxfold::cli {
 namespace {
 
-std::string_view EnvironmentValue(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
+bool CanDrawOn(std::FILE* stream) { return IsTerminal(stream) && EnvironmentVariable("TERM") != "dumb"; }
 
-bool IsTerminal(int descriptor) { return isatty(descriptor) == 1 && EnvironmentValue("TERM") != "dumb"; }
-
-bool ColourAllowed() { return EnvironmentValue("NO_COLOR").empty(); }
+bool ColourAllowed() { return EnvironmentVariable("NO_COLOR").value_or("").empty(); }
 
 }  // namespace
 
 Console::Console()
-    : output_to_terminal_(IsTerminal(STDOUT_FILENO)),
-      errors_to_terminal_(IsTerminal(STDERR_FILENO)),
+    : output_to_terminal_(CanDrawOn(stdout)),
+      errors_to_terminal_(CanDrawOn(stderr)),
       next_draw_(Clock::now() + std::chrono::seconds(1)) {}
 
 bool Console::colour() const {
@@ -34,9 +28,7 @@ bool Console::colour() const {
 
 void Console::Print(std::string_view text) {
   ClearProgress();
-  std::FILE* stream = output_is_data_ ? stderr : stdout;
-  std::fwrite(text.data(), 1, text.size(), stream);
-  std::fflush(stream);
+  WriteText(output_is_data_ ? stderr : stdout, text);
 }
 
 void Console::Warn(std::string_view message) { Say("warning", 33, message); }
@@ -47,9 +39,9 @@ void Console::Say(const char* label, int colour, std::string_view message) {
   ClearProgress();
   const std::string text = EscapeForTerminal(message);
   if (errors_to_terminal_ && ColourAllowed()) {
-    std::fprintf(stderr, "onnxfold: \x1b[1;%dm%s:\x1b[0m %s\n", colour, label, text.c_str());
+    WriteText(stderr, absl::StrFormat("onnxfold: \x1b[1;%dm%s:\x1b[0m %s\n", colour, label, text));
   } else {
-    std::fprintf(stderr, "onnxfold: %s: %s\n", label, text.c_str());
+    WriteText(stderr, absl::StrFormat("onnxfold: %s: %s\n", label, text));
   }
 }
 
@@ -60,13 +52,13 @@ void Console::ShowProgress(std::string_view step, int64_t done, int64_t total) {
   const double share =
       total > 0 ? std::clamp(static_cast<double>(done) / static_cast<double>(total), 0.0, 1.0) : 0;
   const std::string filled(static_cast<size_t>(share * kCells), '#');
-  std::fprintf(stderr, "\r[%-*s] %3.0f%% %.30s\x1b[K", kCells, filled.c_str(), share * 100,
-               EscapeForTerminal(step).c_str());
+  WriteText(stderr, absl::StrFormat("\r[%-*s] %3.0f%% %.30s\x1b[K", kCells, filled, share * 100,
+                                    EscapeForTerminal(step)));
   bar_visible_ = true;
 }
 
 void Console::ClearProgress() {
-  if (bar_visible_) std::fputs("\r\x1b[K", stderr);
+  if (bar_visible_) WriteText(stderr, "\r\x1b[K");
   bar_visible_ = false;
 }
 

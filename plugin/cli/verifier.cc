@@ -2,21 +2,12 @@
 // side is onnxfold/_verification/server.py.
 #include "plugin/cli/verifier.h"
 
-#include <poll.h>
-#include <spawn.h>
-#include <sys/socket.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
-#include <array>
-#include <cerrno>
-#include <csignal>
-#include <cstdio>
 #include <cstdlib>
-#include <cstring>
 #include <utility>
 
 #include "absl/strings/str_format.h"
+#include "platform/child_process.h"
+#include "platform/process.h"
 
 namespace onnxfold::cli {
 namespace {
@@ -42,8 +33,8 @@ std::string EncodeRequest(const std::filesystem::path& original, const std::file
     // A name that holds a NUL is cut there.
     absl::StrAppendFormat(&request, "%s%c%s%c", key, '\0', value.c_str(), '\0');
   };
-  add("original", original);
-  add("result", result);
+  add("original", original.string());
+  add("result", result.string());
   add("runs", std::to_string(verify.runs));
   if (verify.rtol) add("rtol", absl::StrFormat("%.17g", *verify.rtol));
   if (verify.atol) add("atol", absl::StrFormat("%.17g", *verify.atol));
@@ -111,79 +102,12 @@ class ReplyReader {
   Verification::Output output_;
 };
 
-// A Python process whose standard input and output are one socket.
-class Server {
- public:
-  explicit Server(std::string python) {
-    std::array<int, 2> ends = {-1, -1};
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
-      start_error_ = errno;
-      return;
-    }
-    socket_ = ends[0];
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, ends[1], STDIN_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
-    // A group of its own keeps Ctrl-C from it: that is ours to handle.
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-    std::string flag = "-c";
-    std::string program = kServerProgram;
-    const std::array<char*, 4> arguments = {python.data(), flag.data(), program.data(), nullptr};
-    start_error_ = posix_spawnp(&process_, python.c_str(), &actions, &attributes, arguments.data(), environ);
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&actions);
-    close(ends[1]);
-  }
-  Server(const Server&) = delete;
-  Server& operator=(const Server&) = delete;
-  ~Server() {
-    if (start_error_ == 0 && !ended_) {
-      kill(-process_, SIGKILL);
-      Wait();
-    }
-    close(socket_);
-  }
-
-  int start_error() const { return start_error_; }
-
-  // A failure shows in the reply.
-  void Send(std::string_view request) const {
-    while (!request.empty()) {
-      const ssize_t sent = send(socket_, request.data(), request.size(), MSG_NOSIGNAL);
-      if (sent < 0) break;
-      request.remove_prefix(sent);
-    }
-    shutdown(socket_, SHUT_WR);
-  }
-
-  // Waits a moment for more. Returns false at the reply's end.
-  bool Receive(ReplyReader& reader) const {
-    pollfd waiting = {socket_, POLLIN, 0};
-    if (poll(&waiting, 1, 100) <= 0) return true;
-    std::array<char, 4096> buffer;
-    const ssize_t size = recv(socket_, buffer.data(), buffer.size(), 0);
-    if (size > 0) reader.Read({buffer.data(), static_cast<size_t>(size)});
-    return size > 0;
-  }
-
-  // Returns how it ended, in words.
-  std::string Wait() {
-    int status = 0;
-    waitpid(process_, &status, 0);
-    ended_ = true;
-    return WIFSIGNALED(status) ? strsignal(WTERMSIG(status))
-                               : "exit status " + std::to_string(WEXITSTATUS(status));
-  }
-
- private:
-  int socket_ = -1;
-  pid_t process_ = 0;
-  int start_error_ = 0;
-  bool ended_ = false;
-};
+std::vector<std::string> ServerCommand(const std::string& python) {
+  if (!python.empty()) return {python, "-c", kServerProgram};
+  // The wheel has pip write this launcher, which knows the Python that it was installed in.
+  if (const auto launcher = FindProgramBeside("onnxfold-verifier")) return {launcher->string()};
+  return ServerCommand(UsualPython());
+}
 
 }  // namespace
 
@@ -191,22 +115,25 @@ Result<Verification> Verify(const std::filesystem::path& original, const std::fi
                             const Options& options, const Report& report, const VerifyOptions& verify,
                             const std::function<bool(int64_t done, int64_t total)>& keep_waiting) {
   ReplyReader reply;
-  Server server(verify.python);
-  if (server.start_error() != 0) {
+  const std::vector<std::string> command = ServerCommand(verify.python);
+  const absl::StatusOr<std::unique_ptr<ChildProcess>> started = ChildProcess::Start(command);
+  if (!started.ok()) {
     reply.verification.detail =
         absl::StrFormat("cannot start %s: %s; set ONNXFOLD_PYTHON to a Python that has onnxfold[verify]",
-                        verify.python, std::strerror(server.start_error()));
+                        command[0], started.status().message());
     return reply.verification;
   }
+  ChildProcess& server = **started;
   server.Send(EncodeRequest(original, result, options, report, verify));
-  while (server.Receive(reply)) {
+  while (const std::optional<std::string> bytes = server.Receive()) {
+    reply.Read(*bytes);
     if (!keep_waiting(reply.done, reply.total)) return Error{Error::Kind::kCancelled, "interrupted"};
   }
   const std::string ending = server.Wait();
   if (!reply.usage_error.empty()) return Error{Error::Kind::kBadInput, reply.usage_error};
   if (reply.verification.outcome == Verification::Outcome::kNotCompared &&
       reply.verification.detail.empty()) {
-    reply.verification.detail = absl::StrFormat("%s ended without an answer (%s)", verify.python, ending);
+    reply.verification.detail = absl::StrFormat("%s ended without an answer (%s)", command[0], ending);
   }
   return reply.verification;
 }

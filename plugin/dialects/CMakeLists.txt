@@ -7,5 +7,5 @@ target_link_libraries(onnxfold_dialects PUBLIC onnxfold_plugin)
 
 add_library(onnxfold_dialects_module MODULE entry.cc)
 target_link_libraries(onnxfold_dialects_module PRIVATE onnxfold_dialects)
-target_link_options(onnxfold_dialects_module PRIVATE -Wl,--exclude-libs,ALL)
+onnxfold_export_only(onnxfold_dialects_module onnxfold_plugin)
 set_target_properties(onnxfold_dialects_module PROPERTIES OUTPUT_NAME onnxfold_dialects)

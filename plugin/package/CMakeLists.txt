@@ -3,16 +3,16 @@ include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
 set(api_headers ${PROJECT_SOURCE_DIR}/plugin/api/include)
-set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 add_library(onnxfold_shared SHARED $<TARGET_OBJECTS:onnxfold_api>)
 target_link_libraries(onnxfold_shared PRIVATE onnxfold_api)
-target_link_options(onnxfold_shared PRIVATE -Wl,--version-script=${exports})
+# The namespace onnxfold::api and nothing else, so that our ONNX never meets a caller's.
+onnxfold_export_only(onnxfold_shared _ZN8onnxfold3api* _ZNK8onnxfold3api* _ZNO8onnxfold3api*)
 target_include_directories(onnxfold_shared INTERFACE
   $<BUILD_INTERFACE:${api_headers}> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_compile_features(onnxfold_shared INTERFACE cxx_std_17)
 # Options and Report grow from one minor version to the next, which asks callers to compile again.
 set_target_properties(onnxfold_shared PROPERTIES
-  OUTPUT_NAME onnxfold EXPORT_NAME onnxfold LINK_DEPENDS ${exports}
+  OUTPUT_NAME onnxfold EXPORT_NAME onnxfold
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 set_target_properties(onnxfold_plugin PROPERTIES EXPORT_NAME plugin)
 

@@ -4,6 +4,8 @@
 #include <system_error>
 
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_replace.h"
+#include "platform/real_path.h"
 #include "proto/errors.h"
 
 namespace onnxfold {
@@ -32,17 +34,21 @@ absl::StatusOr<std::filesystem::path> DataFiles::Resolve(std::string_view locati
   if (folder_.empty()) {
     return BadModel("its data is in the file '", location, "', and no folder was given for external data");
   }
-  const fs::path relative(location);
-  if (relative.is_absolute() || *relative.lexically_normal().begin() == "..") {
+  std::error_code error;
+  fs::path relative(location);
+  // A model that was saved on Windows may have backslashes between folders.
+  if (location.find('\\') != std::string_view::npos && !fs::exists(folder_ / relative, error)) {
+    relative = absl::StrReplaceAll(std::string(location), {{"\\", "/"}});
+  }
+  if (relative.has_root_path() || *relative.lexically_normal().begin() == "..") {
     return BadModel("the data file '", location,
                     "' lies outside the model's folder; a location must be relative, and stay inside it");
   }
   // A model that is a link may have its data beside the link, or beside what the link points to.
-  std::error_code error;
-  const fs::path home = fs::canonical(folder_, error);
-  const fs::path target_home = fs::canonical(model_path_, error).parent_path();
-  fs::path path = fs::canonical(folder_ / relative, error);
-  if (error && !target_home.empty()) path = fs::canonical(target_home / relative, error);
+  const fs::path home = RealPath(folder_, error);
+  const fs::path target_home = RealPath(model_path_, error).parent_path();
+  fs::path path = RealPath(folder_ / relative, error);
+  if (error && !target_home.empty()) path = RealPath(target_home / relative, error);
   if (error) {
     return absl::NotFoundError(Cat("cannot read the data file '", location, "': ", error.message(),
                                    "; it must be copied or downloaded along with the model"));

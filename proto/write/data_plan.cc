@@ -5,6 +5,7 @@
 
 #include "absl/strings/match.h"
 #include "ir/text.h"
+#include "platform/real_path.h"
 #include "proto/model_io.h"
 #include "proto/read/data_files.h"
 
@@ -34,8 +35,8 @@ bool ReadsFile(const Model& model, const fs::path& path) {
 // Whether replacing `output` replaces the file that `path` leads to. A hard link to it keeps the old one.
 bool LeadsTo(const fs::path& path, const fs::path& output) {
   std::error_code error;
-  return fs::canonical(path, error) == output ||
-         fs::canonical(fs::absolute(path, error).parent_path(), error) / path.filename() == output;
+  return RealPath(path, error) == output ||
+         RealPath(fs::absolute(path, error).parent_path(), error) / path.filename() == output;
 }
 
 bool IsNeeded(const fs::path& data, const Model& model, const fs::path& output, bool reuse) {
@@ -59,7 +60,7 @@ DataLayout::DataLayout(const Model& model, const fs::path& output, bool reuse) {
   for (size_t i = 1; reuse && i < model.files.size(); ++i) {
     const fs::path& path = model.files[i]->path();
     if (LiesUnder(path, output.parent_path()) && path != output) {
-      reusable_[model.files[i].get()] = path.lexically_relative(output.parent_path()).string();
+      reusable_[model.files[i].get()] = path.lexically_relative(output.parent_path()).generic_string();
     }
   }
 }

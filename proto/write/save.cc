@@ -1,6 +1,8 @@
 #include <system_error>
 #include <utility>
 
+#include "absl/strings/match.h"
+#include "platform/real_path.h"
 #include "platform/temporary_file.h"
 #include "proto/errors.h"
 #include "proto/form.h"
@@ -16,7 +18,7 @@ namespace {
 // The same entry, in a canonical folder.
 absl::StatusOr<std::filesystem::path> CheckOutputPath(const std::filesystem::path& path) {
   std::error_code error;
-  const auto folder = std::filesystem::canonical(path.has_parent_path() ? path.parent_path() : ".", error);
+  const auto folder = RealPath(path.has_parent_path() ? path.parent_path() : ".", error);
   if (error) return absl::ErrnoToStatus(error.value(), Cat("cannot write ", path.string()));
   std::filesystem::path output = folder / path.filename();
   // The output is replaced by name, which must not happen to a device or to a link such as /dev/stdout.
@@ -24,7 +26,11 @@ absl::StatusOr<std::filesystem::path> CheckOutputPath(const std::filesystem::pat
   if ((exists(old) && !is_regular_file(old)) || folder == "/dev") {
     return BadModel("cannot write ", path.string(), ": not a regular file");
   }
-  return output;
+  // Where the case of letters does not count, an existing file may be spelled otherwise.
+  const std::filesystem::path real = RealPath(output, error);
+  const bool is_respelled = real.parent_path() == folder && !is_symlink(output, error) &&
+                            absl::EqualsIgnoreCase(real.filename().string(), path.filename().string());
+  return is_respelled ? real : output;
 }
 
 bool HasEntry(const std::filesystem::path& path) {

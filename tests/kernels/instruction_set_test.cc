@@ -17,7 +17,7 @@ namespace onnxfold {
 namespace {
 
 std::vector<Isa> AvailableIsas() {
-  std::vector<Isa> all = {Isa::kPortable, Isa::kAvx2, Isa::kAvx512};
+  std::vector<Isa> all = {Isa::kPortable, Isa::kNeon, Isa::kAvx2, Isa::kAvx512};
   std::erase_if(all, [](Isa isa) { return isa > BestIsa(); });
   return all;
 }

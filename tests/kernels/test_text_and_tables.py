@@ -57,6 +57,10 @@ def patterns(rng):
 
     for depth in (1, 2, 3) * 40:
         yield Case("RegexFullMatch", [words(rng, "aab1- \n", 60, 4)], {"pattern": pattern(depth)})
+    for rare in ("(?i)a+", r"\pL*", "[[:alpha:]]", "a{01}", "(?P<name>a)b?", "(?s).."):
+        yield Case("RegexFullMatch", [words(rng, "aAb1\n", 60, 2)], {"pattern": rare})
+    for wide in ("é+", "..", "[^é]ß?", r"\w*"):
+        yield Case("RegexFullMatch", [words(rng, "aéß", 60, 2)], {"pattern": wide})
 
 
 def ngrams(rng):
@@ -117,20 +121,9 @@ def test_proven_shapes_are_the_runtimes(onnxfold, rng, family):
     check_shapes(onnxfold, family(rng))
 
 
-def test_patterns_outside_the_supported_syntax_stay(onnxfold):
-    unsupported = [
-        "(?i)a",
-        r"\pL",
-        "[[:alpha:]]",
-        "a{01}",
-        "a**",
-        "(a",
-        "a)",
-        "é",
-        "(" * 99 + ")" * 99,
-        "(a{999}){999}",
-    ]
-    cases = [Case("RegexFullMatch", [np.array(["a"], object)], {"pattern": p}) for p in unsupported]
+def test_patterns_that_are_invalid_or_rest_on_unicode_tables_stay(onnxfold):
+    unsure = ["(?i)é", "(?si:é)", r"\pL", r"[\P{Greek}]", "a**", "(a", "a)", "(a{999}){999}"]
+    cases = [Case("RegexFullMatch", [np.array(["É"], object)], {"pattern": p}) for p in unsure]
     assert fold_cases(onnxfold, cases) == [None] * len(cases)
 
 

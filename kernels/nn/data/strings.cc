@@ -6,9 +6,9 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/ascii.h"
 #include "kernels/nn/checks.h"
-#include "kernels/nn/data/regex.h"
 #include "kernels/nn/families.h"
 #include "kernels/nn/loops.h"
+#include "re2/re2.h"
 
 namespace onnxfold::nn {
 namespace {
@@ -144,13 +144,20 @@ Outcome StringNormalizer(OpContext& c) {
 Outcome RegexFullMatch(OpContext& c) {
   c.SetShape(0, DType::kBool, c.in(0).dims);
   if (!c.InputsAreConstant()) return Done();
-  const std::optional<Regex> regex = Regex::Compile(c.String("pattern"));
-  if (!regex) return Declined("its pattern uses syntax that is not supported");
-  if (!EvaluateText(c, 4 * regex->size())) return Done();
+  RE2::Options options(RE2::Quiet);
+  // Compiling is not counted as work, so it is kept short.
+  options.set_max_mem(1 << 20);
+  const RE2 regex(std::string(c.String("pattern")), options);
+  if (!regex.ok()) return Declined("RE2 does not take its pattern, or the pattern is too large");
+  if (!EvaluateText(c, 4 * int64_t{regex.ProgramSize()})) return Done();
   const Strings x = c.Read<std::string_view>(0);
-  if (!AllAscii(x)) return Declined("only ASCII text is matched");
-  std::ranges::transform(x, c.Write<bool>(0).begin(),
-                         [&](std::string_view text) { return regex->Matches(text); });
+  // The runtime's RE2 may have the tables of another version of Unicode.
+  if (!AllAscii(x) && RE2::PartialMatch(regex.pattern(), R"(\\[pP]|\(\?[msU]*i)")) {
+    return Declined("Unicode's classes and cases are matched only in ASCII text");
+  }
+  std::ranges::transform(x, c.Write<bool>(0).begin(), [&](std::string_view text) {
+    return RE2::FullMatch(re2::StringPiece(text.data(), text.size()), regex);
+  });
   return Done();
 }
 

@@ -1,9 +1,5 @@
 #include "kernels/numeric/matrix/product.h"
 
-#ifdef __x86_64__
-#include <immintrin.h>
-#endif
-
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -12,6 +8,7 @@
 #include "ir/size.h"
 #include "ir/tensor.h"
 #include "kernels/cpu/parallel.h"
+#include "platform/vector_loops.h"
 
 // The result is cut into patches for the threads, and those into tiles that fit in registers. Operands
 // are copied into the order in which a tile reads them.
@@ -19,22 +16,12 @@ namespace onnxfold::numeric {
 namespace {
 
 // Products are summed from zero in slices of this depth, and then the slices are. It fixes the result's bits.
-constexpr int64_t kSliceDepth = 256;
-constexpr int64_t kTileRows = 6;
-constexpr int64_t kTileColumns = 64;
+constexpr int64_t kSliceDepth = ProductTile<float>::kMostDepth;
+constexpr int64_t kTileRows = ProductTile<float>::kRows;
+constexpr int64_t kTileColumns = ProductTile<float>::kColumns;
 constexpr int64_t kPatchRows = 96 * kTileRows;
 constexpr int64_t kPatchColumns = 8 * kTileColumns;
 constexpr int64_t kProductsPerThread = int64_t{1} << 23;
-
-template <typename T>
-struct Tile {
-  const T* a;  // kTileRows rows, each kSliceDepth apart.
-  const T* b;  // kTileColumns for each step of the depth.
-  int64_t depth;
-  T* out;
-  int64_t out_stride;
-  bool first;  // The first slice sets `out`, and the others add to it.
-};
 
 template <typename T>
 T MultiplyAdd(T a, T b, T sum) {
@@ -46,7 +33,7 @@ T MultiplyAdd(T a, T b, T sum) {
 }
 
 template <typename T>
-void MultiplyPartialTile(Tile<T> tile, int64_t rows, int64_t columns, Isa isa) {
+void MultiplyPartialTile(ProductTile<T> tile, int64_t rows, int64_t columns, Isa isa) {
   Vectorized(isa, [=] {
     for (int64_t row = 0; row < rows; ++row) {
       std::array<T, kTileColumns> sums{};
@@ -62,54 +49,11 @@ void MultiplyPartialTile(Tile<T> tile, int64_t rows, int64_t columns, Isa isa) {
   });
 }
 
-#ifdef __x86_64__
-// NOLINTBEGIN(modernize-avoid-c-arrays): std::array would drop the vector types' attributes.
-ONNXFOLD_AVX512 void MultiplyTileAvx512(const Tile<float>& tile) {
-  __m512 sums[kTileRows * 4] = {};
-  for (int64_t k = 0; k < tile.depth; ++k) {
-#pragma GCC unroll 24
-    for (int64_t i = 0; i < kTileRows * 4; ++i) {
-      sums[i] = _mm512_fmadd_ps(_mm512_set1_ps(tile.a[i / 4 * kSliceDepth + k]),
-                                _mm512_loadu_ps(tile.b + k * kTileColumns + i % 4 * 16), sums[i]);
-    }
-  }
-  const Tile<float> to = tile;
-#pragma GCC unroll 24
-  for (int64_t i = 0; i < kTileRows * 4; ++i) {
-    float* out = to.out + i / 4 * to.out_stride + i % 4 * 16;
-    _mm512_storeu_ps(out, to.first ? sums[i] : _mm512_add_ps(_mm512_loadu_ps(out), sums[i]));
-  }
-}
-
-ONNXFOLD_AVX2 void MultiplyTileAvx2(const Tile<float> tile) {
-  for (int64_t column = 0; column < kTileColumns; column += 16) {
-    __m256 sums[kTileRows * 2] = {};
-    for (int64_t k = 0; k < tile.depth; ++k) {
-#pragma GCC unroll 12
-      for (int64_t i = 0; i < kTileRows * 2; ++i) {
-        sums[i] = _mm256_fmadd_ps(_mm256_set1_ps(tile.a[i / 2 * kSliceDepth + k]),
-                                  _mm256_loadu_ps(tile.b + k * kTileColumns + column + i % 2 * 8), sums[i]);
-      }
-    }
-#pragma GCC unroll 12
-    for (int64_t i = 0; i < kTileRows * 2; ++i) {
-      float* out = tile.out + i / 2 * tile.out_stride + column + i % 2 * 8;
-      _mm256_storeu_ps(out, tile.first ? sums[i] : _mm256_add_ps(_mm256_loadu_ps(out), sums[i]));
-    }
-  }
-}
-// NOLINTEND(modernize-avoid-c-arrays)
-#endif
-
 template <typename T>
-void MultiplyTile(const Tile<T>& tile, int64_t rows, int64_t columns, Isa isa) {
-#ifdef __x86_64__
+void MultiplyTile(const ProductTile<T>& tile, int64_t rows, int64_t columns, Isa isa) {
   if constexpr (std::is_same_v<T, float>) {
-    if (rows == kTileRows && columns == kTileColumns && isa != Isa::kPortable) {
-      return isa == Isa::kAvx512 ? MultiplyTileAvx512(tile) : MultiplyTileAvx2(tile);
-    }
+    if (rows == kTileRows && columns == kTileColumns && MultiplyWholeTile(tile, isa)) return;
   }
-#endif
   MultiplyPartialTile(tile, rows, columns, isa);
 }
 
@@ -145,8 +89,8 @@ void MultiplyPatch(MatrixView<T> a, MatrixView<T> b, ProductSize size, T* out, i
       const int64_t rows = std::min(kTileRows, size.rows - i);
       CopyCorner(CornerAt(a, i, k), rows, depth, strip.data(), kSliceDepth);
       for (int64_t j = 0; j < size.columns; j += kTileColumns) {
-        const Tile<T> tile{strip.data(), panels + j * depth, depth, out + i * out_stride + j, out_stride,
-                           k == 0};
+        const ProductTile<T> tile{
+            strip.data(), panels + j * depth, depth, out + i * out_stride + j, out_stride, k == 0};
         MultiplyTile(tile, rows, std::min(kTileColumns, size.columns - j), isa);
       }
     }

@@ -1,4 +1,4 @@
-"""The onnxfold command, run from the extension module."""
+"""The onnxfold command, run from the package's library."""
 
 import os
 import signal
@@ -11,7 +11,8 @@ def main() -> int:
     # The command expects the handlers that a native program starts with.
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
-    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    if sys.platform != "win32":
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     return _native.run_command([os.fsencode(argument) for argument in sys.argv[1:]], sys.executable)
 
 

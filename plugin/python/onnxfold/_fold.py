@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic, TypeVar, Unpack, overload
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
 
 from . import _native
 from ._options import Options, StrPath, as_list, spell_shapes, to_native
@@ -18,6 +18,7 @@ from .report import Report, Verification, _parse
 
 if TYPE_CHECKING:
     from onnx import ModelProto
+    from typing_extensions import Unpack
 
 Model = TypeVar("Model")
 

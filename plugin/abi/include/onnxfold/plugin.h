@@ -251,7 +251,12 @@ typedef struct OnnxfoldPlugin {
 } OnnxfoldPlugin;
 
 // The one function that a plugin's library exports. It may return null to refuse a host.
-__attribute__((visibility("default"))) const OnnxfoldPlugin* onnxfold_plugin(const OnnxfoldHost* host);
+#ifdef _WIN32
+__declspec(dllexport)
+#else
+__attribute__((visibility("default")))
+#endif
+    const OnnxfoldPlugin* onnxfold_plugin(const OnnxfoldHost* host);
 
 #ifdef __cplusplus
 }

@@ -139,7 +139,7 @@ class ONNXFOLD_API Simplified {
   void Leak() &&;
 
  private:
-  class __attribute__((visibility("hidden"))) State;
+  class ONNXFOLD_HIDDEN State;
   explicit Simplified(std::unique_ptr<State> state);
 
   std::unique_ptr<State> state_;

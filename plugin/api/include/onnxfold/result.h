@@ -5,7 +5,13 @@
 #include <utility>
 #include <variant>
 
+#ifdef _WIN32
+#define ONNXFOLD_API
+#define ONNXFOLD_HIDDEN
+#else
 #define ONNXFOLD_API __attribute__((visibility("default")))
+#define ONNXFOLD_HIDDEN __attribute__((visibility("hidden")))
+#endif
 
 namespace onnxfold {
 inline namespace api {

@@ -1,9 +1,9 @@
-#include "plugin/cli/interrupt.h"
+#include "platform/interrupt.h"
 
 #include <atomic>
 #include <csignal>
 
-namespace onnxfold::cli {
+namespace onnxfold {
 namespace {
 
 // A signal handler can reach nothing but a global.
@@ -34,4 +34,4 @@ InterruptGuard::~InterruptGuard() {
 
 bool InterruptGuard::Interrupted() { return pending_signal != 0; }
 
-}  // namespace onnxfold::cli
+}  // namespace onnxfold

@@ -1,7 +1,7 @@
 // Holds back Ctrl-C and its kin while there are temporary files to remove.
 #pragma once
 
-namespace onnxfold::cli {
+namespace onnxfold {
 
 // Outside its lifetime such a signal ends the process at once. Within it, the signal is noted, and
 // ends the process when the guard is destroyed.
@@ -15,4 +15,4 @@ class InterruptGuard {
   static bool Interrupted();
 };
 
-}  // namespace onnxfold::cli
+}  // namespace onnxfold

@@ -1,0 +1,1 @@
+"""Stands in for setuptools while pip downloads a pinned source archive, so that none of its code runs."""

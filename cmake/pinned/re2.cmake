@@ -1,0 +1,5 @@
+file(GLOB sources ${ROOT}/re2/*.cc ${ROOT}/util/rune.cc ${ROOT}/util/strutil.cc)
+list(FILTER sources EXCLUDE REGEX "/(filtered_re2|prefilter|prefilter_tree|set|mimics_pcre)\\.cc$")
+add_library(re2 STATIC ${sources})
+target_compile_definitions(re2 PRIVATE NOMINMAX)
+compile_alone("/(dfa|nfa|onepass)\\.cc$")

@@ -1,0 +1,3 @@
+set(CMAKE_SYSTEM_PROCESSOR aarch64)
+include(${CMAKE_CURRENT_LIST_DIR}/zig.cmake)
+set(CMAKE_CROSSCOMPILING_EMULATOR qemu-aarch64)
