@@ -53,7 +53,7 @@ Evaluator::Evaluator(Model& model, const Registry& registry, Schemas* schemas, c
 }
 
 const OpDef* Evaluator::Find(const OpType& op) {
-  if (op.index < 0) return nullptr;
+  if (op.index < 0) return registry_.Find(op);
   if (op.index >= std::ssize(definitions_)) definitions_.resize(model_.op_count());
   std::optional<const OpDef*>& definition = definitions_[op.index];
   if (!definition) definition = registry_.Find(op);

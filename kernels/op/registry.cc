@@ -4,10 +4,14 @@ namespace onnxfold {
 
 bool Registry::Add(std::string_view name, Kernel kernel, const OpSpec& spec) {
   auto& versions = by_name_[{spec.domain, name}];
+  OpDef definition = {spec, name, std::move(kernel)};
   for (const OpDef* other : versions) {
-    if (other->since <= spec.until && spec.since <= other->until) return false;
+    if (other->until < spec.since || spec.until < other->since) continue;
+    // A plugin may replace a vendor's op. It has no flags for the traits that guard the op's neighbours.
+    if (!definition.Has(kFromPlugin) || spec.domain.empty()) return false;
+    definition.traits |= other->traits & (kStep | kStepsInSettings | kQuantizes | kDequantizes);
   }
-  versions.push_back(&definitions_.emplace_back(OpDef{spec, name, std::move(kernel)}));
+  versions.insert(versions.begin(), &definitions_.emplace_back(std::move(definition)));
   return true;
 }
 

@@ -28,6 +28,7 @@ Driver::Driver(Model& model, const Pipeline& pipeline, const Settings& settings,
       log_(log),
       evaluator_(model, pipeline.ops, schemas, settings.fold),
       rewriter_(*this, evaluator_, settings, pipeline.checks, log),
+      finder_(pipeline.finder.get()),
       visits_left_(kVisitsBesides) {
   for (const Rule& rule : pipeline.rules) {
     const bool is_allowed = !settings.fold.exact || rule.numerics == Numerics::kExact || rule.requested;
@@ -125,6 +126,7 @@ void Driver::Adopt(Node& node) {
   // What it requires becomes a fact only once it is known to be live.
   node.stale = true;
   worklist_.Add(node);
+  if (finder_ != nullptr) adopted_.push_back(&node);
 }
 
 absl::Status Driver::Converge() {
@@ -142,6 +144,10 @@ absl::Status Driver::Converge() {
         ++count;
       });
     }
+    if (node_count_ == 0 && finder_ != nullptr) {
+      first_node_count_ = count;
+      ReserveNodesForUserRules();
+    }
     if (count > node_count_) visits_left_ += (count - node_count_) * kVisitsPerNode;
     node_count_ = std::max(node_count_, count);
     visits_before_round_ = log_.visits;
@@ -151,6 +157,7 @@ absl::Status Driver::Converge() {
       for (Value* input : (*root)->inputs) evaluator_.Complete(input->fact, nullptr);
       RETURN_IF_ERROR(Walk(**root));
     }
+    if (!std::exchange(reserved_, {}).empty()) continue;
     if (edits == rewriter_.edits() && inferred_epoch_ == model_.exprs.epoch() && visits_left_ > 0) {
       return absl::OkStatus();
     }

@@ -9,7 +9,9 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
 #include "passes/driver/constant_pool.h"
+#include "passes/driver/lineage.h"
 #include "passes/driver/value_numbers.h"
 #include "passes/driver/worklist.h"
 #include "passes/edit/rewriter.h"
@@ -75,6 +77,13 @@ class Driver final : public Scope {
   bool Fold(Node& node);
   bool MergeEqualOutputs(Node& node);
   void TryRules(Node& node);
+  // Whether it made an edit, or failed.
+  bool TryRule(Step& step, Node& node, Clock::time_point start);
+
+  // In user_rules.cc.
+  void ReserveNodesForUserRules();
+  bool TryUserRules(Node& node);
+  void StopEndlessRule(Step& step);
 
   Model& model_;
   const Settings& settings_;
@@ -92,6 +101,15 @@ class Driver final : public Scope {
   Step* merge_values_;
   std::vector<std::optional<std::vector<Step*>>> rules_by_op_;
   bool late_ = false;
+
+  // These serve the user's rules, and stay empty without them.
+  const RuleFinder* finder_;
+  std::vector<size_t> candidates_;
+  absl::flat_hash_set<const Node*> reserved_;  // From the other rules, for the first round.
+  std::vector<const Node*> adopted_;           // In the step at hand.
+  Lineage lineage_;
+  int64_t line_length_ = 0;  // Of the last edit.
+  int64_t first_node_count_ = 0;
 
   absl::flat_hash_map<const Node*, Diagnostic> diagnostics_;
   // For each node, the last refusal of each rule that matched it.

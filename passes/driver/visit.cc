@@ -43,8 +43,10 @@ absl::Status Driver::Visit(Node& node) {
     RETURN_IF_ERROR(Infer(node, true));
     if (node.is_erased()) return absl::OkStatus();
   }
-  if (!may_edit || !node.valid || node.pinned) return absl::OkStatus();
-  if (!Fold(node) && !MergeWithTwin(node) && !MergeEqualOutputs(node)) TryRules(node);
+  if (!may_edit || node.pinned) return absl::OkStatus();
+  if (node.valid && (Fold(node) || MergeWithTwin(node) || MergeEqualOutputs(node))) return absl::OkStatus();
+  if (finder_ != nullptr && (TryUserRules(node) || reserved_.contains(&node))) return absl::OkStatus();
+  if (node.valid) TryRules(node);
   return absl::OkStatus();
 }
 
@@ -205,14 +207,18 @@ void Driver::TryRules(Node& node) {
   if (rules.empty()) return;
   const Clock::time_point start = Clock::now();
   for (Step* step : rules) {
-    if (!IsOffered(*step->rule, node, late_)) continue;
-    BeginStep(*step, node);
-    if (!step->rule->apply(rewriter_, node)) rewriter_.TakeBack();
-    if (EndStep(*step, start) || !rewriter_.error_.ok()) {
-      if (!node.is_erased()) Requeue(node, false);
-      return;
-    }
+    if (IsOffered(*step->rule, node, late_) && TryRule(*step, node, start)) return;
   }
+}
+
+bool Driver::TryRule(Step& step, Node& node, Clock::time_point start) {
+  adopted_.clear();
+  BeginStep(step, node);
+  if (!step.rule->apply(rewriter_, node)) rewriter_.TakeBack();
+  if (!EndStep(step, start) && rewriter_.error_.ok()) return false;
+  if (finder_ != nullptr) line_length_ = lineage_.Extend(step.name, node, adopted_);
+  if (!node.is_erased()) Requeue(node, false);
+  return true;
 }
 
 }  // namespace onnxfold

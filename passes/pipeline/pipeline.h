@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <string_view>
 #include <vector>
 
@@ -58,6 +59,17 @@ struct Rule {
   std::string_view former_name;  // Of a rule that it has taken over, which --skip still takes.
 };
 
+// Knows the user's rules, which have no roots, by their patterns.
+class RuleFinder {
+ public:
+  virtual ~RuleFinder() = default;
+
+  // Sets `rules` to the places in Pipeline::rules, in order, of those that may fit the node.
+  virtual void Find(const Node& node, bool by_root_alone, std::vector<size_t>& rules) const = 0;
+  // Appends the other nodes of each pattern whose ops lead to `root`.
+  virtual void FindInnerNodes(const Node& root, std::vector<const Node*>& inner) const = 0;
+};
+
 enum class Stage : uint8_t {
   kPrepare,   // Once, before any value but the constants and the inputs has a fact.
   kSimplify,  // Over and over, each with facts up to date, until none makes an edit.
@@ -84,6 +96,7 @@ struct Pipeline {
   std::vector<Rule> rules;   // Tried in this order. One without roots names a step of the driver itself.
   std::vector<Pass> passes;  // Run in this order within each stage.
   std::vector<EditCheck> checks = StandardChecks();
+  std::shared_ptr<const RuleFinder> finder;  // Null unless the user has rules.
 };
 
 // Each folder of passes has one of these.

@@ -1,19 +1,17 @@
+#include "passes/patterns/rule_files.h"
 #include "passes/rules/rules.h"
 
 namespace onnxfold {
 
 void AddCleanUpRules(Pipeline& pipeline) {
+  patterns::AddBuiltInRules(pipeline);
   const size_t first = pipeline.rules.size();
-  AddNeutralRules(pipeline);
   AddCastRules(pipeline);
-  AddInverseRules(pipeline);
   AddOptionalRules(pipeline);
 
   // Before the rules that would merge a piece of these patterns into something else.
   AddNormalizationRules(pipeline);
   AddGroupNormalizationRules(pipeline);
-  AddActivationRules(pipeline);
-  AddSoftmaxRules(pipeline);
 
   AddRangeRules(pipeline);
   AddClampRules(pipeline);

@@ -15,11 +15,9 @@ void AddSplitRules(Pipeline& pipeline);
 void AddReduceRules(Pipeline& pipeline);
 
 // arithmetic/
-void AddNeutralRules(Pipeline& pipeline);
 void AddCastRules(Pipeline& pipeline);
 void AddConstantChainRules(Pipeline& pipeline);
 void AddClampRules(Pipeline& pipeline);
-void AddInverseRules(Pipeline& pipeline);
 void AddOptionalRules(Pipeline& pipeline);
 void AddRangeRules(Pipeline& pipeline);
 
@@ -31,7 +29,5 @@ void AddGemmRules(Pipeline& pipeline);
 // recompose/
 void AddNormalizationRules(Pipeline& pipeline);
 void AddGroupNormalizationRules(Pipeline& pipeline);
-void AddActivationRules(Pipeline& pipeline);
-void AddSoftmaxRules(Pipeline& pipeline);
 
 }  // namespace onnxfold

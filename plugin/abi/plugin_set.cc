@@ -85,7 +85,8 @@ absl::Status PluginSet::Check(const OnnxfoldPlugin* plugin) {
   return Done();
 }
 
-absl::Status PluginSet::Install(const OnnxfoldPlugin& plugin) {
+absl::Status PluginSet::Install(const OnnxfoldPlugin& plugin, bool is_built_in) {
+  is_built_in_ = is_built_in;
   const std::string_view name = texts_.Save(plugin.name);
   if (std::ranges::count(names_, name) > 0) return PluginError("two plugins are named '", name, "'");
   names_.push_back(name);
@@ -114,7 +115,10 @@ absl::Status PluginSet::AddOp(const OnnxfoldOp& op) {
     call.op = &c;
     return call.Invoke(define, call.ExposeOp(), data, who);
   };
-  if (!pipeline_.ops.Add(name, kernel, spec)) {
+  const bool is_free =
+      is_built_in_ ||
+      claimed_ops_.Add(name, {}, {.domain = spec.domain, .since = spec.since, .until = spec.until});
+  if (!is_free || !pipeline_.ops.Add(name, kernel, spec)) {
     return PluginError("the op '", name, "' of the domain '", spec.domain, "' is already registered");
   }
   return Done();

@@ -25,7 +25,8 @@ class PluginSet {
   // The descriptor has passed Check, and is good for as long as this set.
   absl::StatusOr<const OnnxfoldPlugin*> Load(const std::filesystem::path& path);
   static absl::Status Check(const OnnxfoldPlugin* plugin);
-  absl::Status Install(const OnnxfoldPlugin& plugin);
+  // Later plugins may replace the ops of one that is built in.
+  absl::Status Install(const OnnxfoldPlugin& plugin, bool is_built_in = false);
 
   // For the host's functions.
   absl::Status AddOp(const OnnxfoldOp& op);
@@ -44,6 +45,8 @@ class PluginSet {
   std::vector<SharedLibrary> libraries_;
   std::vector<std::string_view> names_;  // The last is being set up.
   size_t rules_of_others_ = 0;
+  Registry claimed_ops_;  // Those that no plugin may replace.
+  bool is_built_in_ = false;
   absl::flat_hash_set<std::string> warnings_;
 };
 

@@ -14,4 +14,4 @@ target_include_directories(onnxfold_api PUBLIC include)
 target_include_directories(onnxfold_api SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_definitions(onnxfold_api PRIVATE ONNXFOLD_VERSION="${PROJECT_VERSION}")
 target_link_libraries(onnxfold_api PUBLIC onnxfold_plugin
-                      PRIVATE onnxfold_abi onnxfold_dialects onnxfold_options onnxfold_proto protobuf::libprotobuf)
+                      PRIVATE onnxfold_abi onnxfold_dialects onnxfold_options onnxfold_proto onnxfold_rules protobuf::libprotobuf)

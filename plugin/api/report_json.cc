@@ -24,6 +24,14 @@ void Fill(const Report::Size& from, json::Size& to) {
   to.set_file_bytes(static_cast<double>(from.file_bytes));
 }
 
+void Fill(const Report::UnfiredRule& from, json::UnfiredRule& to) {
+  Fill(from.rule, *to.mutable_rule());
+  Fill(from.node, *to.mutable_node());
+  to.set_matched_nodes(static_cast<int32_t>(from.matched_nodes));
+  to.set_pattern_nodes(static_cast<int32_t>(from.pattern_nodes));
+  Fill(from.reason, *to.mutable_reason());
+}
+
 void Fill(const Report::Op& from, json::Op& to) {
   to.set_name(AsUtf8(from.name));
   to.set_before(static_cast<int32_t>(from.before));
@@ -120,6 +128,7 @@ void Fill(const Report& from, json::Report& to) {
   FillEach(from.passes, to.mutable_passes());
   FillEach(from.rules, to.mutable_rules());
   FillEach(from.declined, to.mutable_declined());
+  FillEach(from.unfired_rules, to.mutable_unfired_rules());
   FillEach(from.assumptions, to.mutable_assumptions());
   FillEach(from.hints, to.mutable_hints());
   FillEach(from.diagnostics, to.mutable_diagnostics());

@@ -6,6 +6,7 @@
 
 #include "ir/status_macros.h"
 #include "ir/text.h"
+#include "passes/patterns/rule_files.h"
 #include "plugin/api/boundary.h"
 #include "plugin/dialects/dialects.h"
 #include "plugin/options/option_set.h"
@@ -53,6 +54,14 @@ absl::Status ChoosePasses(const std::vector<std::string>& names, std::vector<Pas
   return absl::OkStatus();
 }
 
+absl::Status ReadRules(const Options& options, RuleSet& rules) {
+  for (const std::filesystem::path& path : options.rules) RETURN_IF_ERROR(rules.AddFile(path));
+  for (size_t i = 0; i < options.rule_texts.size(); ++i) {
+    RETURN_IF_ERROR(rules.AddText(options.rule_texts[i], Cat("rule text ", i + 1)));
+  }
+  return rules.AddFunctions(options.rule_functions, "rule functions");
+}
+
 std::vector<std::string_view> FlagsForPlugins(const Options& options) {
   std::vector<std::string_view> flags;
   if (options.exact) flags.emplace_back("exact");
@@ -82,8 +91,10 @@ absl::Status RunSetup::Install() {
   for (const OnnxfoldPlugin* plugin : all) {
     plugin_names.emplace_back(plugin->name);
     std::erase(settings.skip, plugin->name);
-    if (std::ranges::count(options.skip, name_of(plugin)) == 0) RETURN_IF_ERROR(plugins.Install(*plugin));
+    if (std::ranges::count(options.skip, name_of(plugin)) == 0)
+      RETURN_IF_ERROR(plugins.Install(*plugin, plugin == built_in));
   }
+  patterns::AddUserRules(pipeline, rules.forms());
   return options.passes ? ChoosePasses(*options.passes, pipeline.passes) : absl::OkStatus();
 }
 
@@ -92,6 +103,7 @@ Result<std::unique_ptr<RunSetup>> RunSetup::For(Options options) {
   if (const Status settled = stated.Settle(); !settled.ok()) return settled.error();
   stated.CopyTo(options);
   auto setup = std::make_unique<RunSetup>(std::move(options));
+  if (const absl::Status read = ReadRules(setup->options, setup->rules); !read.ok()) return FileError(read);
   if (const absl::Status installed = setup->Install(); !installed.ok()) return RunError(installed);
   return setup;
 }

@@ -8,6 +8,7 @@
 #include "passes/pipeline/pipeline.h"
 #include "passes/pipeline/settings.h"
 #include "plugin/abi/plugin_set.h"
+#include "plugin/rules/rule_set.h"
 
 namespace onnxfold {
 
@@ -17,6 +18,7 @@ class RunSetup {
   explicit RunSetup(Options settled);
 
   const Options options;  // With those of the target.
+  RuleSet rules;
   Pipeline pipeline = Pipeline::Standard();
   Settings settings;
   PluginSet plugins;

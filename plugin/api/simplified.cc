@@ -10,6 +10,7 @@
 #include "plugin/api/census.h"
 #include "plugin/api/memory.h"
 #include "plugin/api/setup.h"
+#include "plugin/api/unfired_rules.h"
 #include "proto/model_io.h"
 
 namespace onnxfold {
@@ -161,6 +162,7 @@ class Simplified::State {
     ASSIGN_OR_RETURN(const RunLog log, setup->pipeline.Run(*model, setup->settings, schemas.get()));
     if (options.strict && !log.diagnostics.empty()) return StrictFailure(log.diagnostics);
     CopyLog(log, options.trace, report);
+    if (options.explain) report.unfired_rules = UnfiredRules(setup->rules.forms(), setup->settings, log);
     CompareCensuses(before, Census(*model), report);
     if (plan) RETURN_IF_ERROR(MeasureMemory(*plan, {options.align, options.padding}));
 

@@ -20,6 +20,7 @@ struct Stated {
   Request request;
   OptionSet options;
   OnnxsimFlags onnxsim{request, options};
+  std::vector<std::string> rules_to_check;
   bool list_passes = false;
   bool help = false;
   bool version = false;
@@ -51,6 +52,8 @@ std::vector<Flag> FlagsInto(Stated& stated) {
   add("-q,--quiet", "", Into(request.quiet), "Print no table and no progress");
 
   heading = "Instead of simplifying";
+  add("--check-rules", "FILE", Into(stated.rules_to_check),
+      "Look for a counter-example to each rule of a file");
   add("--list-passes", "", Into(stated.list_passes), "List the names that --skip takes");
   add("-v,--version", "", Into(stated.version), "Print the version");
   add("-h,--help", "", Into(stated.help), "Print this help");
@@ -98,6 +101,13 @@ Status SettleAction(Stated& stated) {
   Request& request = stated.request;
   if (stated.list_passes) {
     request.action = Request::Action::kListPasses;
+  } else if (!stated.rules_to_check.empty()) {
+    request.action = Request::Action::kCheckRules;
+    // As in `--check-rules *.rules`.
+    for (const auto* files : {&stated.rules_to_check, &request.files}) {
+      request.options.rules.insert(request.options.rules.end(), files->begin(), files->end());
+    }
+    if (!request.reports.empty()) return Misuse("--check-rules writes no report");
   } else if (request.options.check) {
     request.action = Request::Action::kCheck;
     if (request.files.empty()) return Misuse("--check needs at least one model");

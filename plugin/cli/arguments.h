@@ -10,7 +10,7 @@
 namespace onnxfold::cli {
 
 struct Request {
-  enum class Action { kSimplify, kCheck, kListPasses, kPrint };
+  enum class Action { kSimplify, kCheck, kCheckRules, kListPasses, kPrint };
 
   Action action = Action::kSimplify;
   std::vector<std::string> files;  // IN and perhaps OUT, or the models to check.

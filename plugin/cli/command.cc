@@ -15,6 +15,7 @@
 #include "plugin/cli/console.h"
 #include "plugin/cli/escape.h"
 #include "plugin/cli/markdown.h"
+#include "plugin/cli/rule_texts.h"
 #include "plugin/cli/streams.h"
 #include "plugin/cli/summary.h"
 #include "plugin/cli/verifier.h"
@@ -61,6 +62,8 @@ class Command {
                         request_.files.size() > 1 ? std::optional(request_.files[1]) : std::nullopt);
       case Request::Action::kCheck:
         return Check();
+      case Request::Action::kCheckRules:
+        return CheckRuleFiles();
       case Request::Action::kListPasses:
         return ListPasses();
       case Request::Action::kPrint:
@@ -85,6 +88,17 @@ class Command {
       }
     }
     return std::monostate();
+  }
+
+  ExitStatus CheckRuleFiles() {
+    const Result<std::vector<RuleVerdict>> verdicts = CheckRules(request_.options);
+    if (!verdicts.ok()) return Fail(verdicts.error());
+    console_.Print(VerdictList(*verdicts));
+    const auto any = [&](RuleVerdict::Outcome outcome) {
+      return std::ranges::count(*verdicts, outcome, &RuleVerdict::outcome) > 0;
+    };
+    if (any(RuleVerdict::Outcome::kRefuted)) return kCheckFailed;
+    return any(RuleVerdict::Outcome::kNotChecked) ? kNothingCompared : kDone;
   }
 
   ExitStatus ListPasses() {
@@ -238,7 +252,7 @@ class Command {
   }
 
   void ShowAnalyses(const Report& report) {
-    if (request_.options.explain) console_.Print("\n" + LeftoverSummary(report));
+    if (request_.options.explain) console_.Print("\n" + LeftoverSummary(report) + UnfiredRuleList(report));
     if (report.memory_before && report.memory_after) {
       console_.Print("\n" + MemorySummary(*report.memory_before, *report.memory_after));
     }

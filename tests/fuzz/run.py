@@ -8,7 +8,7 @@ from pathlib import Path
 
 import onnx
 
-NAMES = ["wire", "pipeline", "options", "target", "graph"]
+NAMES = ["wire", "pipeline", "options", "target", "rules", "graph"]
 LARGEST_INPUT = 8192
 OPTION_SEEDS = [
     "sx:1,16,8\nskv:0:1,0,8",
@@ -21,7 +21,12 @@ TARGET_SEEDS = [
     '# For an NPU\nopset: 13\navoid_ops: ["Gelu", "com.vendor::Op"]\nno_reshape_zero: true',
     "dims: 'batch=1' input_shapes: \"x:1,\\x33\"; max_growth: 0x1000, align: 32\r\nmemory: t",
 ]
-TEXT_SEEDS = {"options": OPTION_SEEDS, "target": TARGET_SEEDS}
+RULE_SEEDS = [
+    '<domain: "match"' + form
+    for path in sorted((Path(__file__).parents[2] / "passes/rules/files").glob("*.rules"))
+    for form in path.read_text().split('<domain: "match"')[1:]
+]
+TEXT_SEEDS = {"options": OPTION_SEEDS, "target": TARGET_SEEDS, "rules": RULE_SEEDS}
 
 
 def model_seeds() -> list[bytes]:

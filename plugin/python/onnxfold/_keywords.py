@@ -48,6 +48,8 @@ class Keywords(TypedDict, total=False):
     """As --fold-dequantize."""
     fuse_attention: bool
     """As --fuse-attention."""
+    rules: StrPath | Sequence[StrPath]
+    """As --rules."""
     plugins: StrPath | Sequence[StrPath]
     """As --plugin."""
     outputs: str | Sequence[str]

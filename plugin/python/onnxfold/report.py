@@ -32,6 +32,17 @@ class Step:
 
 
 @dataclass(frozen=True)
+class UnfiredRule:
+    """A rule of the user's that made no edit. `node` is the root of its best match, and `reason` stopped that."""
+
+    rule: str = ""
+    node: str = ""
+    matched_nodes: int = 0
+    pattern_nodes: int = 0
+    reason: str = ""
+
+
+@dataclass(frozen=True)
 class Declined:
     """Edits that a rule proposed and one check refused. `node` and `detail` are of the first."""
 
@@ -140,6 +151,7 @@ class Report:
     declined: tuple[Declined, ...] = ()
     unmet: tuple[str, ...] = ()
     hints: tuple[str, ...] = ()
+    unfired_rules: tuple[UnfiredRule, ...] = ()
 
     def __str__(self) -> str:
         return self._table

@@ -89,6 +89,10 @@ struct Options {
 
   std::vector<std::string> lower;  // As avoid_ops, but what remains is only a warning. It takes forms too.
   bool symbolic_value_info = false;
+  // One's own rules: rule files, the text of such files, and their functions as serialised FunctionProtos.
+  std::vector<std::filesystem::path> rules;
+  std::vector<std::string> rule_texts;
+  std::vector<std::string> rule_functions;
 };
 
 // What is proven about a tensor.
@@ -165,6 +169,20 @@ struct StepInfo {
 
 // The passes in their order, then the rules, then the plugins, with those that `options` adds.
 ONNXFOLD_API Result<std::vector<StepInfo>> ListSteps(const Options& options = {});
+
+// What testing one form of a rule has found.
+struct RuleVerdict {
+  enum class Outcome { kHolds, kRefuted, kNotChecked };
+
+  std::string rule;    // Its name, and then its overload if it has one: "fuse-gelu:tanh".
+  std::string source;  // Its file.
+  Outcome outcome = Outcome::kHolds;
+  int64_t instances = 0;  // On which its two sides were compared.
+  std::string detail;     // The smallest counter-example, in lines, or why it could not be checked.
+};
+
+// Looks for a counter-example to each of the rules in `options`, whose plugins may define ops for them.
+ONNXFOLD_API Result<std::vector<RuleVerdict>> CheckRules(const Options& options);
 
 // A tensor's bytes on a device: rounded up to `align`, plus `padding`. `element_type` is ONNX's code.
 ONNXFOLD_API Result<int64_t> AlignedSize(int32_t element_type, const std::vector<int64_t>& shape,

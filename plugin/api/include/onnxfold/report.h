@@ -66,6 +66,15 @@ struct Report {
     std::vector<std::string> nodes;
   };
 
+  // A rule of the user's that made no edit.
+  struct UnfiredRule {
+    std::string rule;
+    std::string node;  // The root of its best match, or empty if it was tried nowhere.
+    int64_t matched_nodes = 0;
+    int64_t pattern_nodes = 0;
+    std::string reason;  // What stopped it.
+  };
+
   // A value of the original, and a rule that replaced it or changed its producer.
   struct Touch {
     std::string value;
@@ -126,6 +135,7 @@ struct Report {
   std::vector<Declined> declined;
   std::vector<std::string> unmet;  // With Options::check: what the options ask for, and the model lacks.
   std::vector<std::string> hints;  // Flags that would remove many more nodes.
+  std::vector<UnfiredRule> unfired_rules;  // With Options::explain.
 };
 
 // The message Report of report.proto, under its field names. Bytes that are not UTF-8 become U+FFFD.
