@@ -135,7 +135,14 @@ ValueRange Ordered(Query q) {
 ValueRange Equality(Query q) {
   const ValueRange a = q.in(0);
   const ValueRange b = q.in(1);
+  const ValueRange both = Hull(a, b);
+  if (both.least == both.greatest && both.is_finite()) return kTrue;
   return a.least > b.greatest || b.least > a.greatest ? kFalse : kEither;
+}
+
+ValueRange Chosen(Query q) {
+  const ValueRange condition = q.in(0);
+  return condition.least > 0 ? q.in(1) : condition.greatest < 1 ? q.in(2) : Hull(q.in(1), q.in(2));
 }
 
 // For an approximated function with these bounds. Some give NaN for an infinity.
@@ -214,6 +221,7 @@ constexpr auto kPointwiseRules = std::to_array<NamedRangeRule>({
     {"Mod", Remainder},
     {"Mul", Multiplied},
     {"Neg", [](Query q) { return UnlessItWraps(q, Negated(q.in(0))); }},
+    {"Not", [](Query q) { return SumOf(kTrue, Negated(q.in(0))); }},
     {"Or", OfAllOperands<GreaterOf>},
     {"Pow", Power},
     {"Reciprocal", [](Query q) { return q.Approximately(QuotientOf(kTrue, q.in(0))); }},
@@ -234,7 +242,7 @@ constexpr auto kPointwiseRules = std::to_array<NamedRangeRule>({
     {"Sub", [](Query q) { return UnlessItWraps(q, SumOf(q.in(0), Negated(q.in(1)))); }},
     {"Swish", Gated},
     {"Tanh", Bounded<-1, 1>},
-    {"Where", [](Query q) { return Hull(q.in(1), q.in(2)); }},
+    {"Where", Chosen},
 });
 
 }  // namespace

@@ -13,6 +13,7 @@ void AddCleanUpRules(Pipeline& pipeline) {
   AddNormalizationRules(pipeline);
   AddGroupNormalizationRules(pipeline);
 
+  AddAttentionRules(pipeline);
   AddRangeRules(pipeline);
   AddClampRules(pipeline);
   AddAffineRules(pipeline);

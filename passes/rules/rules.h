@@ -30,4 +30,7 @@ void AddGemmRules(Pipeline& pipeline);
 void AddNormalizationRules(Pipeline& pipeline);
 void AddGroupNormalizationRules(Pipeline& pipeline);
 
+// attention/
+void AddAttentionRules(Pipeline& pipeline);
+
 }  // namespace onnxfold
