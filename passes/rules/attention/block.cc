@@ -22,7 +22,7 @@ void Obstruct(Block& block, std::string why) {
 
 // What the node does to its operand `i`, taken as the scores.
 std::optional<ScoreStep> StepFrom(Node& node, size_t i) {
-  if (IsView(&node) || node.Is("Cast")) {
+  if (IsView(&node) || IsAnyOf(node, {"Cast", "Expand"})) {
     const bool is_wide = IsCommonFloat(node.output()->fact.dtype) && IsCommonFloat(node.input(0)->fact.dtype);
     return is_wide ? std::optional(ScoreStep{ScoreStep::kMove, &node}) : std::nullopt;
   }
@@ -47,11 +47,13 @@ bool FindProduct(Block& block, const Value* scores, bool strictly, size_t depth,
     return false;
   }
   if (strictly && SoleDataUserOf(scores) == nullptr) return false;
-  if (node->Is("MatMul")) {
+  if (IsProduct(*node)) {
     block.product = node;
     return true;
   }
-  const size_t operands = node->Has(kPointwise) ? node->inputs().size() : IsView(node) ? 1 : 0;
+  const size_t operands = node->Has(kPointwise)                ? node->inputs().size()
+                          : IsView(node) || node->Is("Expand") ? 1
+                                                               : 0;
   for (size_t i = 0; i < operands; ++i) {
     const std::optional<ScoreStep> step = StepFrom(*node, i);
     if ((strictly && !step) || node->input(i) == nullptr) continue;
@@ -87,6 +89,23 @@ bool TransposesMatrices(const Node& node) {
   return std::ranges::is_sorted(*perm);
 }
 
+bool PassesWeightsOn(const Node& node) {
+  if (node.Is("Cast")) return IsCommonFloat(node.output()->fact.dtype);
+  const Node* next = TransposesMatrices(node) ? SoleDataUserOf(node.output()) : nullptr;
+  return IsView(&node) || IsProduct(node) || (next != nullptr && IsProduct(*next));
+}
+
+// Whether the node gives a weight of 0 to just the keys that an earlier Where has masked.
+bool RepeatsMask(const Block& block, const Node& node, const Value& weights) {
+  return node.Is("Where") && SameShape(node.output(), &weights) &&
+         std::ranges::any_of(block.steps, [&](const ScoreStep& step) {
+           const size_t kept = step.kind == ScoreStep::kKeep ? 1 : 2;
+           return step.is_choice() && step.operand == node.input(0) &&
+                  SameShape(step.node->output(), &weights) && node.input(kept) == &weights &&
+                  UniformNumber(node.input(3 - kept)) == 0.0;
+         });
+}
+
 bool FindMix(Block& block) {
   const Value* weights = block.softmax->output();
   while (block.after_softmax.size() < kMostScoreSteps && weights->uses.size() <= kFewUses) {
@@ -96,23 +115,19 @@ bool FindMix(Block& block) {
       block.after_softmax.push_back(user->input(0)->producer);
     } else if (user = SoleDataUserOf(weights); user == nullptr) {
       const std::vector<Node*> users = DataUsersOf(*weights);
-      const auto product = std::ranges::find_if(users, [](const Node* node) { return node->Is("MatMul"); });
+      const auto product = std::ranges::find_if(users, [](const Node* node) { return IsProduct(*node); });
       if (product == users.end()) return false;
       user = *product;
       Obstruct(block, "something else reads its attention weights too");
-    } else if (const Node* next = TransposesMatrices(*user) ? SoleDataUserOf(user->output()) : nullptr;
-               next != nullptr && next->Is("MatMul")) {
-      block.is_mix_transposed = true;
-    } else if (user->Is("Cast") ? !IsCommonFloat(user->output()->fact.dtype)
-                                : !IsView(user) && !user->Is("MatMul")) {
+    } else if (RepeatsMask(block, *user, *weights)) {
+      block.zeroes_masked = true;
+    } else if (!PassesWeightsOn(*user)) {
       if (!user->Has(kPointwise)) return false;
       Obstruct(block, Cat("Attention has no place for the ", user->op->name, " on its weights"));
     }
     if (!user->checked || user->pinned || user->graph() != block.softmax->graph()) return false;
-    if (user->Is("MatMul")) {
+    if (IsProduct(*user)) {
       block.mix = user;
-      if (user->input(block.is_mix_transposed ? 1 : 0) != weights)
-        Obstruct(block, "its weights are summed over the queries");
       return true;
     }
     block.after_softmax.push_back(user);
@@ -131,16 +146,28 @@ std::string DifferenceOf(std::span<const Expr> a, std::span<const Expr> b) {
   return "their ranks differ";
 }
 
+void ReadProducts(Block& block) {
+  std::optional<MatrixProduct> scores = ReadProduct(*block.product, 0, false);
+  if (scores && !scores->result.is_plain()) scores = ReadProduct(*block.product, 1, false);
+  const Node& last = block.after_softmax.empty() ? *block.softmax : *block.after_softmax.back();
+  const std::optional<MatrixProduct> mix =
+      ReadProduct(*block.mix, block.mix->input(0) == last.output() ? 0 : 1, true);
+  if (!scores || !mix) return Obstruct(block, "it is not known to stand between two products of matrices");
+  const int rank = block.softmax->output()->fact.rank();
+  if (!scores->result.is_plain() || !(last.Is("Transpose") ? mix->left.Transposed() : mix->left).is_plain() ||
+      AxisIn(IntOf(*block.softmax, "axis", block.softmax->op->version < 13 ? 1 : -1), rank) != rank - 1) {
+    return Obstruct(block, "it does not run along the keys");
+  }
+  block.queries = scores->left;
+  block.keys = scores->right.Transposed();
+  block.values = mix->right;
+  block.result = mix->result;
+}
+
 void CheckShapes(Block& block) {
-  const auto is_matrix = [](const Value* value) {
-    return value->fact.has_shape() && value->fact.rank() >= 2;
-  };
-  if (!std::ranges::all_of(block.product->inputs(), is_matrix) ||
-      !std::ranges::all_of(block.mix->inputs(), is_matrix))
-    return Obstruct(block, "an operand of its MatMuls is not known to be a matrix");
   const std::span<const Expr> scores = block.product->output()->fact.dims;
   const auto has_rows_of_scores = [&](const Value* value) {
-    return is_matrix(value) && ProvenEqual(std::span(value->fact.dims).last(2), scores.last(2));
+    return value->fact.rank() >= 2 && ProvenEqual(std::span(value->fact.dims).last(2), scores.last(2));
   };
   const Value* before = block.product->output();
   for (const ScoreStep& step : block.steps) {
@@ -152,14 +179,12 @@ void CheckShapes(Block& block) {
       return Obstruct(block, "a mask is applied across its queries");
     before = after;
   }
-  const int rank = before->fact.rank();
-  if (AxisIn(IntOf(*block.softmax, "axis", block.softmax->op->version < 13 ? 1 : -1), rank) != rank - 1 ||
-      !ProvenEqual(before->fact.dims.back(), scores.back()) ||
-      !has_rows_of_scores(block.is_mix_transposed ? block.after_softmax.back()->input(0)
-                                                  : block.mix->input(0))) {
-    return Obstruct(block, "it does not run along the keys");
+  const Node& last = block.after_softmax.empty() ? *block.softmax : *block.after_softmax.back();
+  if (!ProvenEqual(before->fact.dims.back(), scores.back()) ||
+      !has_rows_of_scores(last.Is("Transpose") ? last.input(0) : last.output())) {
+    return Obstruct(block, "its scores are not proven to keep their rows");
   }
-  const Exprs result_dims = block.ResultDims();
+  const Exprs result_dims = block.result.dims();
   const std::span<const Expr> result = result_dims;
   if (!ProvenEqual(Product(result.first(result.size() - 1)), Product(scores.first(scores.size() - 1)))) {
     Obstruct(block, Cat("its values may have a larger batch than its scores: ",
@@ -168,12 +193,6 @@ void CheckShapes(Block& block) {
 }
 
 }  // namespace
-
-Exprs Block::ResultDims() const {
-  Exprs dims = mix->output()->fact.dims;
-  if (is_mix_transposed) std::swap(dims.back(), dims.end()[-2]);
-  return dims;
-}
 
 std::optional<Scaling> ScalingOf(const Node* node) {
   if (node == nullptr || !IsAnyOf(*node, {"Mul", "Div"}) || !IsFloat(node->output()->fact.dtype))
@@ -189,15 +208,17 @@ std::optional<Scaling> ScalingOf(const Node* node) {
 std::optional<Block> BlockAround(Node& softmax) {
   Block block;
   block.softmax = &softmax;
-  if (!softmax.checked || !FindMix(block)) return std::nullopt;
+  if (!softmax.checked) return std::nullopt;
   if (int budget = kMostNodesSearched; !FindProduct(block, softmax.input(0), true, 0, budget)) {
     budget = kMostNodesSearched;
     if (!FindProduct(block, softmax.input(0), false, 0, budget)) return std::nullopt;
     Obstruct(block, "something else reads its scores too");
   }
+  if (!FindMix(block)) return std::nullopt;
   const DType type = block.product->output()->fact.dtype;
   if (!IsCommonFloat(type)) Obstruct(block, "runtimes have Attention only for float and float16");
   if (type != block.mix->output()->fact.dtype) Obstruct(block, "its keys and its values differ in type");
+  if (block.obstacle.empty()) ReadProducts(block);
   if (block.obstacle.empty()) CheckShapes(block);
   return block;
 }

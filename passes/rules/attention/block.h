@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "ir/graph.h"
+#include "passes/rules/attention/matrix_product.h"
 
 namespace onnxfold::attention {
 
@@ -21,7 +21,7 @@ std::optional<Scaling> ScalingOf(const Node* node);
 
 struct ScoreStep {
   enum Kind : uint8_t {
-    kMove,      // A view or a Cast.
+    kMove,      // A view, a Cast, or an Expand that changes nothing.
     kScale,     // By `number`.
     kTanh,      // The middle of a soft cap.
     kAdd,       // Of `operand`.
@@ -43,22 +43,23 @@ struct Block {
   // The nodes from the first product to the second.
   int NodeCount() const { return static_cast<int>(steps.size() + after_softmax.size()) + 3; }
 
-  Value* values() const { return mix->input(is_mix_transposed ? 0 : 1); }
-  // Of the second product's result, were it not transposed.
-  Exprs ResultDims() const;
-
   Node* product = nullptr;  // Of the queries and the transposed keys.
   std::vector<ScoreStep> steps;
   Node* softmax = nullptr;
   std::vector<Node*> after_softmax;
-  bool zeroes_nan = false;         // Where(IsNaN(p), 0, p) follows the Softmax.
-  Node* mix = nullptr;             // Of the weights and the values.
-  bool is_mix_transposed = false;  // It multiplies the transposed values by the transposed weights.
+  bool zeroes_nan = false;     // Where(IsNaN(p), 0, p) follows the Softmax.
+  bool zeroes_masked = false;  // After the Softmax, a mask sets its keys' weights to 0.
+  Node* mix = nullptr;         // Of the weights and the values.
+  // Each has the length before the size. They are set once all nodes are known to fit, whatever their dims.
+  Matrices queries;
+  Matrices keys;
+  Matrices values;
+  Matrices result;
   // Why one Attention cannot do what these nodes do, or empty.
   std::string obstacle;
 };
 
-// No value unless the Softmax stands between two MatMuls.
+// No value unless the Softmax stands between two MatMuls or Einsums.
 std::optional<Block> BlockAround(Node& softmax);
 
 }  // namespace onnxfold::attention

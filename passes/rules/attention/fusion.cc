@@ -10,13 +10,11 @@
 namespace onnxfold::attention {
 namespace {
 
-Exprs LeadOf(const Value* value) { return {value->fact.dims.begin(), value->fact.dims.end() - 2}; }
-
 // ONNX Runtime's Attention refuses a 0 in any of these.
 Exprs DimsOfBlock(const Block& block) {
   Exprs dims = block.product->output()->fact.dims;
-  dims.push_back(block.product->input(0)->fact.dims.back());
-  dims.push_back(block.ResultDims().back());
+  dims.push_back(block.queries.dims().back());
+  dims.push_back(block.result.dims().back());
   return dims;
 }
 
@@ -32,6 +30,30 @@ void CollectScales(const Block& block, Fusion& fusion) {
       fusion.soft_cap *= step.number;
     }
     is_masked |= step.operand != nullptr;
+  }
+}
+
+bool AssumeNotEmpty(Rewriter& rewriter, const Block& block) {
+  Exprs dims = DimsOfBlock(block);
+  for (const Matrices& operand : {block.queries, block.keys, block.values}) {
+    for (const Value* value : ChainBehind(operand.value, true))
+      dims.insert(dims.begin(), value->fact.dims.begin(), value->fact.dims.end());
+  }
+  return std::ranges::all_of(dims, [&](Expr dim) { return IsOrIsAssumedPositive(rewriter, dim); });
+}
+
+// Broadcasting never shrinks scores that are not empty. So if as many reach the values as there were, none
+// grew.
+void LearnThatMasksFit(ExprPool& pool, const Block& block) {
+  Exprs weights = block.result.dims();
+  weights.back() = block.values.Transposed().dims().back();
+  const Value* before = block.product->output();
+  if (!ProvenEqual(Product(weights), Product(before->fact.dims))) return;
+  for (const ScoreStep& step : block.steps) {
+    const Exprs& after = step.node->output()->fact.dims;
+    const Exprs padded = WithRank(before->fact.dims, static_cast<int>(after.size()));
+    for (size_t i = 0; !IsView(step.node) && i < after.size(); ++i) pool.AssumeEqual(after[i], padded[i]);
+    before = step.node->output();
   }
 }
 
@@ -60,18 +82,16 @@ Fusion PlanFusion(const Rewriter& rewriter, const Block& block) {
   if (fusion.obstacle.empty()) CollectScales(block, fusion);
   if (!fusion.obstacle.empty()) return fusion;
 
-  const Expr heads = GuessHeads(*block.product);
+  const Expr heads = GuessHeads(block);
   const Exprs& scores = block.product->output()->fact.dims;
-  const Exprs lead = LeadOf(block.product->output());
+  const Exprs lead = Matrices::Of(block.product->output()).lead();
   const std::array<HeadOperand, 3> operands = {
-      {{block.product->input(0), lead, heads},
-       {block.product->input(1), lead, heads, true},
-       {block.values(), LeadOf(block.mix->output()), heads, block.is_mix_transposed}}};
-  std::optional<HeadPlan> plan = PlanHeads(rewriter, operands, block.mix->output(), false);
+      {{block.queries, lead, heads}, {block.keys, lead, heads}, {block.values, block.result.lead(), heads}}};
+  std::optional<HeadPlan> plan = PlanHeads(rewriter, operands, block.result, false);
   // A cache is taken in first, and only then are the heads packed.
   const bool has_cache = plan && CacheConcatOf(plan->operands[1].source) != nullptr;
   if (!has_cache) {
-    std::optional<HeadPlan> packed = PlanHeads(rewriter, operands, block.mix->output(), true);
+    std::optional<HeadPlan> packed = PlanHeads(rewriter, operands, block.result, true);
     if (packed && (!plan || packed->cost() < plan->cost())) plan = std::move(packed);
   }
   if (!plan) {
@@ -100,15 +120,16 @@ std::string DoubtAbout(ExprPool& pool, const Block& block) {
 // Sound: this is the formula that defines Attention. The three cases where runtimes differ from it, which are
 // an empty dim, a query without a key and a NaN that the block discards, are ruled out or assumed away.
 bool FuseAttention(Rewriter& rewriter, Node& softmax) {
-  const std::optional<Block> block = rewriter.MayEmit("Attention") ? BlockAround(softmax) : std::nullopt;
-  if (!block || !block->obstacle.empty()) return false;
-  if (!rewriter.settings().fuse_attention && !DoubtAbout(rewriter.model().exprs, *block).empty())
-    return false;
-  if (!PlanFusion(rewriter, *block).obstacle.empty()) return false;
-  if (!std::ranges::all_of(DimsOfBlock(*block),
-                           [&](Expr dim) { return IsOrIsAssumedPositive(rewriter, dim); }))
-    return false;
-  // Once more, since views have more constant targets where no dim is 0.
+  const bool assumes = rewriter.settings().fuse_attention;
+  const std::optional<Block> block =
+      assumes || rewriter.MayEmit("Attention") ? BlockAround(softmax) : std::nullopt;
+  if (!block || block->queries.value == nullptr) return false;
+  // This comes first, since the size of a -1 in a view is only plain where no dim is 0.
+  if (assumes && !AssumeNotEmpty(rewriter, *block)) return false;
+  if (assumes && softmax.graph() == rewriter.model().graph && block->mix->Is("MatMul"))
+    LearnThatMasksFit(rewriter.model().exprs, *block);
+  if (!rewriter.MayEmit("Attention") || !block->obstacle.empty()) return false;
+  if (!assumes && !DoubtAbout(rewriter.model().exprs, *block).empty()) return false;
   const Fusion fusion = PlanFusion(rewriter, *block);
   if (!fusion.obstacle.empty()) return false;
 

@@ -5,31 +5,15 @@
 
 #include "passes/edit/match.h"
 #include "passes/edit/shapes.h"
-#include "passes/rules/attention/block.h"
+#include "passes/rules/layout/arrangement.h"
 
 namespace onnxfold::attention {
 namespace {
 
 constexpr size_t kLongestLayoutChain = 10;
 constexpr std::array<int64_t, 4> kSwapHeadsAndLength = {0, 2, 1, 3};
-constexpr std::array<int64_t, 4> kSwapLengthAndSize = {0, 1, 3, 2};
 
 bool TakesPart(const Node& node) { return IsAnyOf(node, {"Gather", "Slice", "Split"}); }
-
-// `value`, and then each value that the one before is only a rearranged, or perhaps scaled, copy of.
-std::vector<Value*> ChainBehind(Value* value, bool through_scales) {
-  std::vector<Value*> chain = {value};
-  while (chain.size() <= kLongestLayoutChain) {
-    const Node* node = chain.back()->producer;
-    if (node == nullptr || !node->checked || node->pinned) break;
-    const std::optional<Scaling> scaling = through_scales ? ScalingOf(node) : std::nullopt;
-    const bool moves = IsView(node) || TakesPart(*node) || IsAnyOf(*node, {"Transpose", "Expand", "Tile"});
-    Value* earlier = scaling ? scaling->operand : moves ? node->input(0) : nullptr;
-    if (earlier == nullptr || !earlier->fact.has_shape()) break;
-    chain.push_back(earlier);
-  }
-  return chain;
-}
 
 // From [batch, heads, length, size].
 bool Pack(Strided& view) {
@@ -46,13 +30,15 @@ std::optional<Strided> HeadsIn(std::span<Value* const> chain, const HeadOperand&
     const Node& node = *chain[i]->producer;
     if (!ScalingOf(&node) && !view.Follow(node, *chain[i])) return std::nullopt;
   }
-  const std::span<const Expr> matrix = std::span(operand.value->fact.dims).last(2);
+  if (!view.Transpose(operand.matrices.perm)) return std::nullopt;
+  const Exprs own = operand.matrices.dims();
+  const std::span<const Expr> matrix = std::span(own).last(2);
   Exprs dims = operand.lead;
   dims.insert(dims.end(), matrix.begin(), matrix.end());
   const std::optional<Expr> batch = Quotient(Product(operand.lead), operand.heads);
   if (!batch || !view.RepeatTo(dims)) return std::nullopt;
   view.Reshape(std::array{*batch, operand.heads, matrix[0], matrix[1]});
-  if (operand.is_transposed && !view.Transpose(kSwapLengthAndSize)) return std::nullopt;
+
   return view;
 }
 
@@ -79,7 +65,7 @@ std::optional<OperandPlan> PlanBehindRotary(const Rewriter& rewriter, const Oper
   const Exprs& dims = outer.source->fact.dims;
   if (rotary == nullptr || !view.keeps_order() || !ProvenEqual(dims, view.dims())) return std::nullopt;
   const std::vector<OperandPlan> plans =
-      PlansFor(rewriter, {rotary->input(0), {dims[0], dims[1]}, dims[1]}, {true, false, false});
+      PlansFor(rewriter, {Matrices::Of(rotary->input(0)), {dims[0], dims[1]}, dims[1]}, {true, false, false});
   const OperandPlan* inner = Cheapest(plans);
   if (inner == nullptr || inner->rotary != nullptr) return std::nullopt;
   OperandPlan plan = *inner;
@@ -92,7 +78,7 @@ std::optional<OperandPlan> PlanBehindRotary(const Rewriter& rewriter, const Oper
 }
 
 std::vector<OperandPlan> PlansFor(const Rewriter& rewriter, const HeadOperand& operand, Wish wish) {
-  const std::vector<Value*> chain = ChainBehind(operand.value, wish.takes_scales);
+  const std::vector<Value*> chain = ChainBehind(operand.matrices.value, wish.takes_scales);
   std::vector<OperandPlan> plans;
   OperandPlan here;
   int share = kNodeCost;  // What the next node's going is worth to this operand.
@@ -126,8 +112,8 @@ std::vector<OperandPlan> PlansFor(const Rewriter& rewriter, const HeadOperand& o
   return plans;
 }
 
-std::optional<OperandPlan> PlanResult(const Rewriter& rewriter, Value* result, const Exprs& dims, bool packed,
-                                      bool is_transposed) {
+std::optional<OperandPlan> PlanResult(const Rewriter& rewriter, const Matrices& result, const Exprs& dims,
+                                      bool packed) {
   Exprs made = dims;
   Strided view(dims);
   if (packed) {
@@ -135,11 +121,11 @@ std::optional<OperandPlan> PlanResult(const Rewriter& rewriter, Value* result, c
     view.Reshape(std::array{dims[0], dims[2], dims[1], dims[3]});
     if (!view.Transpose(kSwapHeadsAndLength)) return std::nullopt;
   }
-  if (is_transposed && !view.Transpose(kSwapLengthAndSize)) return std::nullopt;
-  view.Reshape(result->fact.dims);
+  view.Reshape(result.dims());
+  if (!view.Transpose(Inverse(result.perm))) return std::nullopt;
   std::optional<OperandPlan> best;
   OperandPlan here;
-  for (here.source = result; here.freed.size() <= kLongestLayoutChain; here.cost -= kNodeCost) {
+  for (here.source = result.value; here.freed.size() <= kLongestLayoutChain; here.cost -= kNodeCost) {
     const std::optional<Rearrangement> rearrangement = PlanRearrangement(rewriter, made, view);
     if (rearrangement && (!best || here.cost + rearrangement->cost <= best->cost)) {
       best = here;
@@ -164,14 +150,28 @@ Value* EmitOperand(const DimSpeller& speller, const OperandPlan& plan) {
 
 }  // namespace
 
+std::vector<Value*> ChainBehind(Value* value, bool through_scales) {
+  std::vector<Value*> chain = {value};
+  while (chain.size() <= kLongestLayoutChain) {
+    const Node* node = chain.back()->producer;
+    if (node == nullptr || !node->checked || node->pinned) break;
+    const std::optional<Scaling> scaling = through_scales ? ScalingOf(node) : std::nullopt;
+    const bool moves = IsView(node) || TakesPart(*node) || IsAnyOf(*node, {"Transpose", "Expand", "Tile"});
+    Value* earlier = scaling ? scaling->operand : moves ? node->input(0) : nullptr;
+    if (earlier == nullptr || !earlier->fact.has_shape()) break;
+    chain.push_back(earlier);
+  }
+  return chain;
+}
+
 std::optional<HeadPlan> PlanHeads(const Rewriter& rewriter, const std::array<HeadOperand, 3>& operands,
-                                  Value* result, bool packed) {
+                                  const Matrices& result, bool packed) {
   const auto& [query, key, value] = operands;
   const std::optional<Expr> batch = Quotient(Product(query.lead), query.heads);
   if (!batch) return std::nullopt;
-  const Exprs dims = {*batch, query.heads, query.value->fact.dims.end()[-2],
-                      value.value->fact.dims.end()[value.is_transposed ? -2 : -1]};
-  const std::optional<OperandPlan> outcome = PlanResult(rewriter, result, dims, packed, value.is_transposed);
+  const Exprs dims = {*batch, query.heads, query.matrices.Transposed().dims().back(),
+                      value.matrices.dims().back()};
+  const std::optional<OperandPlan> outcome = PlanResult(rewriter, result, dims, packed);
   const std::vector<OperandPlan> queries = PlansFor(rewriter, query, {packed, true, false});
   if (!outcome || queries.empty()) return std::nullopt;
 
@@ -186,15 +186,15 @@ std::optional<HeadPlan> PlanHeads(const Rewriter& rewriter, const std::array<Hea
   return best;
 }
 
-Expr GuessHeads(const Node& product) {
-  const Exprs& dims = product.output()->fact.dims;
+Expr GuessHeads(const Block& block) {
+  const Exprs& dims = block.product->output()->fact.dims;
   const size_t lead = dims.size() - 2;
   if (lead == 0) return 1;
   // Groups of heads may have an axis of their own, along which the keys are broadcast.
-  const bool has_groups = lead > 2 && WithRank(product.input(1)->fact.dims, 3).end()[-3] == 1;
+  const bool has_groups = lead > 2 && WithRank(block.keys.lead(), 1).back() == 1;
   if (lead > 1) return has_groups ? dims[lead - 2] * dims[lead - 1] : dims[lead - 1];
-  const Expr size = product.input(0)->fact.dims.back();
-  for (const Value* value : ChainBehind(product.input(0), true)) {
+  const Expr size = block.queries.dims().back();
+  for (const Value* value : ChainBehind(block.queries.value, true)) {
     const Exprs& earlier = value->fact.dims;
     std::optional<Expr> heads = earlier.empty() ? std::nullopt : Quotient(earlier.back(), size);
     if (earlier.size() == 4 && heads == Expr(1))

@@ -6,16 +6,16 @@
 #include <optional>
 #include <vector>
 
+#include "passes/rules/attention/block.h"
 #include "passes/rules/attention/rearrangement.h"
 
 namespace onnxfold::attention {
 
 // A value whose leading axes, broadcast to `lead`, count the batch and then the heads.
 struct HeadOperand {
-  Value* value;
+  Matrices matrices;
   Exprs lead;
   Expr heads;
-  bool is_transposed = false;  // Its last axes are the size and then the length.
 };
 
 // How to make one of Attention's operands from an earlier value.
@@ -38,11 +38,12 @@ struct HeadPlan {
   OperandPlan result;  // Its source is the value to replace.
 };
 
-// `result` has the elements of [batch, heads, queries, size], and is transposed if the values are.
 std::optional<HeadPlan> PlanHeads(const Rewriter& rewriter, const std::array<HeadOperand, 3>& operands,
-                                  Value* result, bool packed);
-// The number of heads among the leading dims of the product's result.
-Expr GuessHeads(const Node& product);
+                                  const Matrices& result, bool packed);
+// `value`, and then each value that the one before is only a rearranged, or perhaps scaled, copy of.
+std::vector<Value*> ChainBehind(Value* value, bool through_scales);
+// The number of heads among the leading dims of the scores.
+Expr GuessHeads(const Block& block);
 
 // Proposes an Attention, named after `origin`, in place of the plan's result. `rest` are its inputs from the
 // mask on, and `presents` the values that its further outputs replace.

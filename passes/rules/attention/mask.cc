@@ -119,6 +119,7 @@ std::string DoubtAboutMasks(ExprPool& pool, const Block& block) {
     return "a bias is more precise than its scores";
   if (any_step([](const ScoreStep& step) { return step.kind == ScoreStep::kFloor; }))
     return "its scores are clamped";
+  if (block.zeroes_masked) return "a masked key may still have some weight";
 
   const ScoreGrid grid(pool, scores.dims.end()[-2], scores.dims.back());
   double all_biases = 0;
@@ -187,8 +188,11 @@ std::optional<Value*> EmitMask(const DimSpeller& speller, const Block& block, co
     if (term == nullptr) return std::nullopt;
     if (step.kind == ScoreStep::kKeep && terms == 1) {
       mask = term;
+    } else if (block.zeroes_masked && terms == 1) {
+      mask = rewriter.Emit("Not", {term});
     } else if (step.is_choice()) {
-      std::array<Value*, 3> inputs = {term, mask != nullptr ? mask : number(0), number(step.number)};
+      std::array<Value*, 3> inputs = {term, mask != nullptr ? mask : number(0),
+                                      number(block.zeroes_masked ? -LargestFinite(type) : step.number)};
       if (step.kind == ScoreStep::kDrop) std::swap(inputs[1], inputs[2]);
       mask = rewriter.Emit("Where", inputs);
     } else {

@@ -92,7 +92,7 @@ bool AdoptHeadLayout(Rewriter& rewriter, Node& node) {
   for (size_t i = 0; i < operands.size(); ++i) {
     const Exprs& dims = node.input(i)->fact.dims;
     if (!ProvenEqual(dims[0], node.output()->fact.dims[0])) return false;
-    operands[i] = {node.input(i), {dims[0], dims[1]}, Resolve(dims[1])};
+    operands[i] = {Matrices::Of(node.input(i)), {dims[0], dims[1]}, Resolve(dims[1])};
   }
   const Expr size = node.input(0)->fact.dims[3];
   if (!size.is_constant() || size.value() < 1) return false;
@@ -100,7 +100,7 @@ bool AdoptHeadLayout(Rewriter& rewriter, Node& node) {
       FloatOf(node, "scale", static_cast<float>(1 / std::sqrt(static_cast<double>(size.value()))));
 
   for (const bool packed : {true, false}) {
-    const std::optional<HeadPlan> plan = PlanHeads(rewriter, operands, node.output(), packed);
+    const std::optional<HeadPlan> plan = PlanHeads(rewriter, operands, Matrices::Of(node.output()), packed);
     if (!plan || plan->cost() >= 0 ||
         !(scale * plan->scale() >= 0x1p-100 && scale * plan->scale() <= 0x1p100))
       continue;

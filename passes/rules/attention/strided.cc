@@ -76,6 +76,7 @@ void Strided::SetAxes(const std::vector<Runs>& axes) {
 }
 
 bool Strided::Transpose(std::span<const int64_t> perm) {
+  if (std::ranges::is_sorted(perm)) return true;
   const std::optional<std::vector<Runs>> axes = Axes();
   if (!axes || axes->size() != perm.size()) return false;
   std::vector<Runs> moved;
