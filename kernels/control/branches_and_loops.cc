@@ -252,10 +252,11 @@ class ScanKernel {
 
     FindInvariant(c_, body_, inputs_, 0, states_);
     ASSIGN_OR_RETURN(const std::vector<Fact> outputs, EnterBody(c_, body_, inputs_));
+    // With no round ONNX Runtime fails, and the specification keeps the slices' dims.
     for (size_t i = 0; i < outputs.size(); ++i) {
       c_.out(i) = i < states_ ? inputs_[i]
                               : Stacked(outputs[i], body_.outputs[i], Entry("scan_output_axes", i - states_),
-                                        length_, ProvenLe(1, length_));
+                                        length_, /*runs=*/true);
     }
     return Done();
   }

@@ -17,12 +17,18 @@ void RegisterNormalizations(Registry& registry);
 void RegisterRecurrent(Registry& registry);
 void RegisterComposites(Registry& registry);
 void RegisterFlexAttention(Registry& registry);
-void RegisterContrib(Registry& registry);
 void RegisterSignal(Registry& registry);
+
+void RegisterContribAttention(Registry& registry);
+void RegisterContribImages(Registry& registry);
+void RegisterContribIntegerOps(Registry& registry);
+void RegisterContribLayers(Registry& registry);
+void RegisterContribProducts(Registry& registry);
 
 void RegisterPacking(Registry& registry);
 void RegisterStrings(Registry& registry);
 void RegisterNgrams(Registry& registry);
 void RegisterClassicalMl(Registry& registry);
+void RegisterEstimators(Registry& registry);
 
 }  // namespace onnxfold::nn

@@ -13,12 +13,17 @@ void RegisterNnOps(Registry& registry) {
   nn::RegisterRecurrent(registry);
   nn::RegisterComposites(registry);
   nn::RegisterFlexAttention(registry);
-  nn::RegisterContrib(registry);
+  nn::RegisterContribAttention(registry);
+  nn::RegisterContribImages(registry);
+  nn::RegisterContribIntegerOps(registry);
+  nn::RegisterContribLayers(registry);
+  nn::RegisterContribProducts(registry);
   nn::RegisterSignal(registry);
   nn::RegisterPacking(registry);
   nn::RegisterStrings(registry);
   nn::RegisterNgrams(registry);
   nn::RegisterClassicalMl(registry);
+  nn::RegisterEstimators(registry);
 }
 
 }  // namespace onnxfold

@@ -24,6 +24,7 @@ struct FoldOptions {
   bool exact = false;
   bool fold_dequantize = false;
   int threads = 1;
+  bool fold_quantize = false;
 };
 
 // How a control-flow op reaches the graph around it, and the graphs inside it.

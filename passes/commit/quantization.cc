@@ -42,18 +42,20 @@ std::optional<std::string> ReaderFault(const Node& reader, std::span<Value* cons
   return std::nullopt;
 }
 
-std::optional<std::string> ReplacementFault(const Value& old, const Value& value,
+std::optional<std::string> ReplacementFault(const Value& old, const Value& value, const Edit& edit,
                                             const FoldOptions& options) {
   if (old.producer == nullptr) return std::nullopt;
   // Each runtime wants one for each quantised op, and exporters write them so.
   if (IsMadeBy(&old, kDequantizes) && IsMadeBy(&value, kDequantizes) && !value.producer->draft) {
     return "each layer keeps a dequantising node of its own";
   }
-  if (IsMadeBy(&old, kQuantizes) && value.is_constant() && !options.fold_dequantize &&
+  if (IsMadeBy(&old, kQuantizes) && edit.is_fold && !options.fold_dequantize && !options.fold_quantize &&
       Feeds(old, kDequantizes)) {
     return "quantised weights stay as they are";
   }
   if (value.producer == nullptr || !Feeds(old, kQuantizes)) return std::nullopt;
+  // The movement has gone into the stored integers.
+  if (OnlyMoves(*old.producer) && IsMadeBy(&value, kDequantizes)) return std::nullopt;
   const bool moved = OnlyMoves(*old.producer);
   const bool changes_kind = value.producer->draft && value.producer->op->domain.empty()
                                 ? moved != OnlyMoves(*value.producer)
@@ -68,7 +70,7 @@ std::optional<std::string> QuantizationFault(const Edit& edit, const Model& mode
                                              const FoldOptions& options) {
   if ((model.all_traits() & (kQuantizes | kDequantizes)) == 0) return std::nullopt;
   for (const auto& [old, value] : edit.replaced) {
-    if (auto fault = ReplacementFault(*old, *value, options)) return fault;
+    if (auto fault = ReplacementFault(*old, *value, edit, options)) return fault;
   }
   for (const Node* node : edit.added) {
     if (auto fault = ReaderFault(*node, {}, edit)) return fault;

@@ -7,12 +7,6 @@
 namespace onnxfold {
 namespace {
 
-bool IsStep(const Node& node) {
-  if (node.Is("Cast")) return !IsFloat(DTypeFromCode(IntOf(node, "to", 0)));
-  if (node.Is("CastLike")) return node.input(1) == nullptr || !IsFloat(node.input(1)->fact.dtype);
-  return node.Has(kStep);
-}
-
 bool PassesBitsOn(const Node& node) {
   return node.Has(kPointwise | kMovesData | kView | kSelects | kStepsInSettings) || node.Is("CastLike");
 }
@@ -22,6 +16,12 @@ size_t PositionAmong(std::span<Value* const> values, const Value& value) {
 }
 
 }  // namespace
+
+bool IsStep(const Node& node) {
+  if (node.Is("Cast")) return !IsFloat(DTypeFromCode(IntOf(node, "to", 0)));
+  if (node.Is("CastLike")) return node.input(1) == nullptr || !IsFloat(node.input(1)->fact.dtype);
+  return node.Has(kStep);
+}
 
 const Node* StepSensitivity::StepAfter(const Value& value) {
   if (!is_known_) Analyse();

@@ -11,6 +11,9 @@
 
 namespace onnxfold {
 
+// Whether the last bit of a float operand can make the node's result jump.
+bool IsStep(const Node& node);
+
 class StepSensitivity {
  public:
   explicit StepSensitivity(const Model& model) : model_(model) {}

@@ -109,6 +109,10 @@ bool IsNeededAsOutput(const Node& identity) {
 bool IsIrreplaceableOutput(const Value* value) {
   if (value == nullptr) return false;
   const ValueKind kind = value->fact.kind;
+  // No Identity takes a map, or a sequence of them.
+  const bool holds_maps =
+      kind == ValueKind::kOther || (kind == ValueKind::kSequence && value->fact.dtype == DType::kUndefined);
+  if (holds_maps) return IsGraphOutput(*value);
   const int64_t identity_since = kind == ValueKind::kSequence ? 14 : kind == ValueKind::kOptional ? 16 : 0;
   return identity_since > 0 && value->graph->OpsetVersion() < identity_since && IsGraphOutput(*value);
 }

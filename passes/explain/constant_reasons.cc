@@ -7,7 +7,8 @@
 namespace onnxfold {
 
 std::optional<Reason> WhyNotFolded(Rewriter& rewriter, const Node& node) {
-  const Reason quantised = {"quantised weights stay quantised", "--fold-dequantize"};
+  const Reason quantised = {"quantised weights stay quantised",
+                            node.Has(kQuantizes) ? "--fold-quantize" : "--fold-dequantize"};
   const Reason too_large = {"folding would make the file larger", "--max-growth unlimited"};
   if (node.pinned) return Reason{"--keep or --keep-op asks for it"};
   if (node.output() != nullptr && node.output()->fact.constant) {

@@ -130,4 +130,18 @@ std::optional<Ints> ReducedAxesOf(const Node& reduce) {
   return axes;
 }
 
+Value* EmitReduceLike(Rewriter& rewriter, const Node& reduce, Value* input, const Ints& axes,
+                      bool keep_dims) {
+  return NamedAfter(reduce, rewriter.EmitWithAxes(reduce.op->name, input, axes,
+                                                  {IntAttribute("keepdims", keep_dims ? 1 : 0)}));
+}
+
+std::optional<int> SameAxisInView(std::span<const Expr> from, int axis, std::span<const Expr> to) {
+  for (size_t i = 0; i < to.size(); ++i) {
+    if (to[i] == from[axis] && ProvenEqual(Product(to.subspan(i + 1)), Product(from.subspan(axis + 1))))
+      return static_cast<int>(i);
+  }
+  return std::nullopt;
+}
+
 }  // namespace onnxfold

@@ -34,5 +34,9 @@ Value* EmitPadLike(Rewriter& rewriter, const Node& pad, Value* input, std::span<
 std::optional<Ints> PermutationOf(const Node& transpose);
 // A Reduce op's axes, sorted and not negative, with all of them spelled out where it names none.
 std::optional<Ints> ReducedAxesOf(const Node& reduce);
+// `reduce` once more, on another input and over other axes, of which there is at least one.
+Value* EmitReduceLike(Rewriter& rewriter, const Node& reduce, Value* input, const Ints& axes, bool keep_dims);
+// The axis of a view's result that is `axis` of its input, or the other way round.
+std::optional<int> SameAxisInView(std::span<const Expr> from, int axis, std::span<const Expr> to);
 
 }  // namespace onnxfold

@@ -19,6 +19,7 @@ void AddCleanUpRules(Pipeline& pipeline) {
   AddAffineRules(pipeline);
   AddConstantChainRules(pipeline);
   AddPadRules(pipeline);
+  AddQuantizedRules(pipeline);
 
   AddTransposeRules(pipeline);
   AddExpandRules(pipeline);

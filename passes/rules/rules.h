@@ -26,6 +26,9 @@ void AddAffineRules(Pipeline& pipeline);
 void AddPadRules(Pipeline& pipeline);
 void AddGemmRules(Pipeline& pipeline);
 
+// quantized/
+void AddQuantizedRules(Pipeline& pipeline);
+
 // recompose/
 void AddNormalizationRules(Pipeline& pipeline);
 void AddGroupNormalizationRules(Pipeline& pipeline);

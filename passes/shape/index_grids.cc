@@ -21,7 +21,7 @@ struct GridBox {
 std::optional<GridBox> BoxOfGrid(Rewriter& r, const Node& node) {
   const Fact& data = node.input(0)->fact;
   const Fact& indices = node.input(1)->fact;
-  if (node.output() == nullptr || !data.has_shape() || indices.constant) return std::nullopt;
+  if (node.output() == nullptr || !data.has_shape()) return std::nullopt;
   const std::optional<std::vector<GridSide>> sides = movement::ReadIndexGrid(indices, r.model().exprs);
   if (!sides || sides->size() > data.dims.size()) return std::nullopt;
   GridBox box{.dims = data.dims};
@@ -48,7 +48,9 @@ Value* EmitGridPrefix(Rewriter& r, Node& gather, int64_t axis, Expr length) {
 
 // The tuples list the box in row-major order, so the result is the box under another shape.
 bool SliceGatheredGrid(Rewriter& r, Node& node) {
-  const std::optional<GridBox> box = IntOf(node, "batch_dims", 0) == 0 ? BoxOfGrid(r, node) : std::nullopt;
+  // Constant indices take no node that the slicing would save.
+  if (node.input(1)->fact.constant || IntOf(node, "batch_dims", 0) != 0) return false;
+  const std::optional<GridBox> box = BoxOfGrid(r, node);
   if (!box || !node.output()->fact.has_shape()) return false;
   const Exprs dims = node.output()->fact.dims;
   if (!r.CanView(box->dims, dims)) return false;
@@ -79,7 +81,8 @@ bool JoinScatteredGrid(Rewriter& r, Node& node) {
   const bool has_before = box->start > 0;
   const bool has_after = !ProvenEqual(end, data->fact.dims[axis]);
   const int64_t slices = (has_before ? 1 : 0) + (has_after ? 1 : 0);
-  if (!end.is_constant() || slices * std::ssize(node.input(1)->uses) > kGridNodes) return false;
+  const bool pays = node.input(1)->is_constant() || slices * std::ssize(node.input(1)->uses) <= kGridNodes;
+  if (!end.is_constant() || !pays) return false;
 
   std::vector<Value*> pieces;
   if (has_before) pieces.push_back(r.EmitSlice(data, {0}, {box->start}, {axis}));

@@ -22,6 +22,7 @@ Settings SettingsFor(const Options& options) {
   settings.fold.max_growth = settings.max_growth;
   settings.fold.exact = settings.exact;
   settings.fold.fold_dequantize = settings.fold_dequantize;
+  settings.fold.fold_quantize = settings.fold_quantize;
   settings.fold.threads = settings.threads;
   settings.progress = options.progress;
   settings.verify_ir = std::getenv("ONNXFOLD_VERIFY_IR") != nullptr;

@@ -75,10 +75,10 @@ absl::Status ReadTensorType(Arena& arena, Scanner scanner, DeclaredType& type) {
   return shape_scanner.status();
 }
 
-absl::Status ReadContainerType(Arena& arena, Scanner scanner, DeclaredType& type) {
+absl::Status ReadContainerType(Arena& arena, Scanner scanner, uint32_t element_field, DeclaredType& type) {
   Pieces element;
   for (WireField field; scanner.Next(field);) {
-    if (field.tag == Delimited(fields::type::kElement)) element.push_back(field.payload);
+    if (field.tag == Delimited(element_field)) element.push_back(field.payload);
   }
   RETURN_IF_ERROR(scanner.status());
   TypeChoice choice;
@@ -103,7 +103,15 @@ absl::Status ReadType(Arena& arena, std::string_view message, DeclaredType& type
     case fields::type::kSequence:
     case fields::type::kOptional:
       type.kind = choice.number == fields::type::kSequence ? ValueKind::kSequence : ValueKind::kOptional;
-      return ReadContainerType(arena, Scanner(choice.message), type);
+      return ReadContainerType(arena, Scanner(choice.message), fields::type::kElement, type);
+    case fields::type::kMap: {
+      constexpr uint32_t kMapValue = 2;
+      DeclaredType values;
+      RETURN_IF_ERROR(ReadContainerType(arena, Scanner(choice.message), kMapValue, values));
+      type.kind = ValueKind::kOther;
+      type.dtype = values.dtype;
+      return absl::OkStatus();
+    }
     default:
       type.kind = ValueKind::kOther;
       return absl::OkStatus();

@@ -16,7 +16,7 @@ namespace {
 
 std::string_view HowItFolds(const OpDef& op) {
   if (op.Has(kRandom)) return "never";
-  if (op.Has(kShapeOnly)) return op.domain == "com.microsoft" ? "no" : "by function body";
+  if (op.Has(kShapeOnly)) return op.domain.empty() ? "by function body" : "no";
   return op.Has(kRounds) ? "yes, rounded" : "yes";
 }
 

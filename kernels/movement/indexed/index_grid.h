@@ -15,7 +15,7 @@ struct GridSide {
   Expr count = 1;
 };
 
-// One side for each entry of a tuple. Empty unless the formula of `indices` proves such a box.
+// One side for each entry of a tuple. Empty unless the elements or the formula of `indices` prove such a box.
 std::optional<std::vector<GridSide>> ReadIndexGrid(const Fact& indices, ExprPool& pool);
 
 }  // namespace onnxfold::movement

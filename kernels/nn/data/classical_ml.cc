@@ -244,9 +244,9 @@ Outcome TreeEnsemble(OpContext& c) {
 void RegisterClassicalMl(Registry& registry) {
   constexpr std::string_view kMl = "ai.onnx.ml";
   registry.Add("ArrayFeatureExtractor", ArrayFeatureExtractor, {2, kAnyElement | kKeepsType, kMl});
-  registry.Add("Binarizer", Binarizer, {1, kKeepsType, kMl});
-  registry.Add("LabelEncoder", LabelEncoder, {1, kAnyElement, kMl, 2});
-  registry.Add("TreeEnsemble", TreeEnsemble, {1, kRounds | kKeepsType, kMl, 5});
+  registry.Add("Binarizer", Binarizer, {1, kKeepsType | kStep, kMl});
+  registry.Add("LabelEncoder", LabelEncoder, {1, kAnyElement | kStep, kMl, 2});
+  registry.Add("TreeEnsemble", TreeEnsemble, {1, kRounds | kKeepsType | kStep, kMl, 5});
 }
 
 }  // namespace onnxfold::nn

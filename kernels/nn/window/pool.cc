@@ -10,9 +10,7 @@
 #include "kernels/nn/window/window.h"
 
 namespace onnxfold::nn {
-namespace {
 
-// Unknown where runtimes disagree.
 absl::StatusOr<Expr> PoolSteps(OpContext& c, const Window& window, int axis, Expr extent) {
   const int64_t stride = window.strides[axis];
   // Before opset 22 ONNX's inference counts a window that starts past the image, and its checker refuses any
@@ -48,6 +46,8 @@ absl::StatusOr<Expr> PoolSteps(OpContext& c, const Window& window, int axis, Exp
   // With VALID the spec ignores ceil_mode, and ONNX Runtime does not.
   return window.auto_pad == AutoPad::kValid && !ProvenEqual(ceiled, floored) ? Expr::Unknown() : ceiled;
 }
+
+namespace {
 
 struct Pool {
   Window window;

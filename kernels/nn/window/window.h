@@ -41,6 +41,8 @@ absl::StatusOr<Window> ReadPoolWindow(OpContext& c);
 
 // The steps of a window that must fit into the padded image, as a convolution's does.
 absl::StatusOr<Exprs> FittingSteps(OpContext& c, const Window& window, std::span<const Expr> image);
+// The steps of a pool's window along one axis. Unknown where runtimes disagree.
+absl::StatusOr<Expr> PoolSteps(OpContext& c, const Window& window, int axis, Expr extent);
 // Turns SAME_UPPER and SAME_LOWER into pads, for static shapes.
 Outcome ResolveSamePadding(Window& window, std::span<const int64_t> image, std::span<const int64_t> steps);
 

@@ -66,16 +66,16 @@ bool MapRegions(OpContext& c, std::span<const ScaledRegion> regions, absl::Funct
 }
 
 // Quantised weights stay so unless the user asks otherwise.
-bool FoldsQuantized(OpContext& c) {
+bool FoldsQuantized(OpContext& c, bool is_asked) {
   if (!c.InputsAreConstant()) return false;
-  if (!c.options().fold_dequantize) c.Withhold(Obstacle::kQuantized);
-  return c.options().fold_dequantize;
+  if (!is_asked) c.Withhold(Obstacle::kQuantized);
+  return is_asked;
 }
 
 Outcome DequantizeLinear(OpContext& c) {
   ASSIGN_OR_RETURN(const DType type, TypeAttribute(c, "output_dtype", c.in(1).dtype));
   c.SetShape(0, type, c.in(0).dims);
-  if (!FoldsQuantized(c)) return Done();
+  if (!FoldsQuantized(c, c.options().fold_dequantize)) return Done();
   if (!IsFloat(type) || BitWidth(type) < 16)
     return c.Invalid("the result must be a float of 16 bits or more");
   ASSIGN_OR_RETURN(const auto regions, ScaledRegions(c));
@@ -119,7 +119,7 @@ Outcome QuantizeLinear(OpContext& c) {
   ASSIGN_OR_RETURN(const DType type,
                    TypeAttribute(c, "output_dtype", c.has_input(2) ? c.in(2).dtype : DType::kUint8));
   c.SetShape(0, type, c.in(0).dims);
-  if (!FoldsQuantized(c)) return Done();
+  if (!FoldsQuantized(c, c.options().fold_dequantize || c.options().fold_quantize)) return Done();
   if (BitWidth(type) > 16) return c.Invalid("the result must have at most 16 bits");
   ASSIGN_OR_RETURN(const DType precision, TypeAttribute(c, "precision", c.in(1).dtype));
   if (!IsFloat(precision) || precision == DType::kDouble) return Declined(Cat("it divides in ", precision));
@@ -161,9 +161,12 @@ Outcome DynamicQuantizeLinear(OpContext& c) {
 }  // namespace
 
 void RegisterQuantization(Registry& registry) {
-  registry.Add("DequantizeLinear", DequantizeLinear, {2, kDequantizes});
   registry.Add("DynamicQuantizeLinear", DynamicQuantizeLinear);
-  registry.Add("QuantizeLinear", QuantizeLinear, {2, kQuantizes});
+  // ONNX Runtime's own pair takes more types in old opsets.
+  for (const std::string_view domain : {"", "com.microsoft"}) {
+    registry.Add("DequantizeLinear", DequantizeLinear, {2, kDequantizes, domain});
+    registry.Add("QuantizeLinear", QuantizeLinear, {2, kQuantizes, domain});
+  }
 }
 
 }  // namespace onnxfold::numeric

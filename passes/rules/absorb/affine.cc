@@ -1,4 +1,4 @@
-// A scale and a shift for each channel, taken into the weights of the layer before.
+// A scale and a shift for each channel, taken into the weights of the layer before or after.
 #include <algorithm>
 #include <cmath>
 
@@ -24,13 +24,7 @@ std::optional<int> AxisBefore(const Node& node, int axis) {
   }
   if (!IsView(&node)) return std::nullopt;
   if (axis == kEveryAxis) return axis;
-  const std::span<const Expr> from = node.input(0)->fact.dims;
-  const std::span<const Expr> to = node.output()->fact.dims;
-  for (size_t i = 0; i < from.size(); ++i) {
-    if (from[i] == to[axis] && ProvenEqual(Product(from.subspan(i + 1)), Product(to.subspan(axis + 1))))
-      return static_cast<int>(i);
-  }
-  return std::nullopt;
+  return SameAxisInView(node.output()->fact.dims, axis, node.input(0)->fact.dims);
 }
 
 // A layer, and the layout nodes from its result to the affine op, the last one first.
@@ -82,49 +76,89 @@ std::optional<int> VaryingAxis(const Fact& constant, const Fact& data) {
   return axis;
 }
 
-// Sound: the layer is linear in its weight and its bias, channel by channel.
-bool AbsorbScaleOrShift(Rewriter& rewriter, Node& node) {
+// A node that is an Affine of `data` along an axis.
+struct AffineStep {
+  Value* data;
+  int axis;
+};
+
+std::optional<AffineStep> AffineStepOf(const Node& node) {
+  if (node.Is("BatchNormalization")) {
+    const Fact& data = node.input(0)->fact;
+    if (node.outputs().size() != 1 || IntOf(node, "training_mode", 0) != 0 ||
+        IntOf(node, "spatial", 1) != 1 || !data.has_shape() || data.rank() < 2 || node.inputs().size() != 5) {
+      return std::nullopt;
+    }
+    const auto is_known = [&](const Value* operand) {
+      return operand != nullptr && operand->fact.constant && IsFloat(operand->fact.dtype) &&
+             operand->fact.dims == Exprs{data.dims[1]};
+    };
+    if (!std::ranges::all_of(node.inputs().subspan(1), is_known)) return std::nullopt;
+    return AffineStep{node.input(0), 1};
+  }
   const bool commutes = IsAnyOf(node, {"Add", "Mul"});
   for (const auto& [data, constant] : EitherOrder(node)) {
     if (!constant->is_constant() || !IsFloat(constant->fact.dtype) || (!commutes && data != node.input(0)))
       continue;
-    const std::optional<int> axis = VaryingAxis(constant->fact, data->fact);
-    const std::optional<PathToLayer> path = axis ? FindLayer(data, *axis) : std::nullopt;
-    if (!path) continue;
-    std::vector<double> numbers = ReadReals(constant->fact.constant);
-    for (double& number : numbers) number = node.Is("Sub") ? -number : node.Is("Div") ? 1 / number : number;
-    Affine affine;
-    (IsAnyOf(node, {"Add", "Sub"}) ? affine.shift : affine.scale) = std::move(numbers);
-    return AbsorbAlong(rewriter, node, *path, affine);
+    if (const std::optional<int> axis = VaryingAxis(constant->fact, data->fact))
+      return AffineStep{data, *axis};
   }
-  return false;
+  return std::nullopt;
 }
 
-// Sound: at inference, BatchNormalization is a scale and a shift for each channel.
-bool AbsorbBatchNorm(Rewriter& rewriter, Node& node) {
-  const Fact& data = node.input(0)->fact;
-  if (node.outputs().size() != 1 || IntOf(node, "training_mode", 0) != 0 || IntOf(node, "spatial", 1) != 1 ||
-      !data.has_shape() || data.rank() < 2) {
-    return false;
-  }
-  const std::optional<PathToLayer> path = FindLayer(node.input(0), 1);
-  if (!path) return false;
-  std::array<std::vector<double>, 4> operands;
-  for (size_t i = 0; i < operands.size(); ++i) {
-    const Value* operand = node.input(i + 1);
-    if (operand == nullptr || !operand->fact.constant || !IsFloat(operand->fact.dtype) ||
-        operand->fact.dims != Exprs{data.dims[1]}) {
-      return false;
-    }
-    operands[i] = ReadReals(operand->fact.constant);
-  }
-  const auto& [gain, offset, mean, variance] = operands;
+Affine NumbersOf(const Node& node, const AffineStep& step) {
+  const auto read = [&](size_t i) { return ReadReals(node.input(i)->fact.constant); };
   Affine affine;
+  if (!node.Is("BatchNormalization")) {
+    std::vector<double> numbers = read(step.data == node.input(0) ? 1 : 0);
+    for (double& number : numbers) number = node.Is("Sub") ? -number : node.Is("Div") ? 1 / number : number;
+    (IsAnyOf(node, {"Add", "Sub"}) ? affine.shift : affine.scale) = std::move(numbers);
+    return affine;
+  }
+  const std::vector<double> gain = read(1), offset = read(2), mean = read(3), variance = read(4);
   for (size_t i = 0; i < gain.size(); ++i) {
     affine.scale.push_back(gain[i] / std::sqrt(variance[i] + FloatOf(node, "epsilon", 1e-5F)));
     affine.shift.push_back(offset[i] - mean[i] * affine.scale[i]);
   }
-  return AbsorbAlong(rewriter, node, *path, affine);
+  return affine;
+}
+
+// Sound: the layer is linear in its weight and its bias, channel by channel. At inference, BatchNormalization
+// is a scale and a shift for each channel.
+bool AbsorbIntoLayerBefore(Rewriter& rewriter, Node& node) {
+  const std::optional<AffineStep> step = AffineStepOf(node);
+  const std::optional<PathToLayer> path = step ? FindLayer(step->data, step->axis) : std::nullopt;
+  return path && AbsorbAlong(rewriter, node, *path, NumbersOf(node, *step));
+}
+
+// Subtracted after the layer's sum, a mean that is large beside the spread would cancel its leading digits.
+bool HasModestMean(const Node& norm) {
+  const double most_spreads = norm.output()->fact.dtype == DType::kFloat16 ? 2 : 16;
+  const std::vector<double> mean = ReadReals(norm.input(3)->fact.constant);
+  const std::vector<double> variance = ReadReals(norm.input(4)->fact.constant);
+  return std::ranges::equal(mean, variance,
+                            [&](double m, double v) { return std::abs(m) <= most_spreads * std::sqrt(v); });
+}
+
+// Runtimes fuse the formulas of Gelu and RMSNormalization, whose last factor this may be.
+bool MayEndFormula(const AffineStep& step, const Node& layer) {
+  const Node* before = AnyProducerOf(step.data);
+  if (before == nullptr) return false;
+  return step.axis == kEveryAxis ? before->Is("Mul")
+                                 : !layer.Is("Conv") && IsAnyOf(*before, {"Mul", "Div", "Cast"});
+}
+
+// Sound: the layer is linear in its input. Its padding is not shifted, so it must have none to take a shift.
+bool AbsorbIntoLayerAfter(Rewriter& rewriter, Node& node) {
+  const Node* layer = SoleUserOf(node.output());
+  const std::optional<int> axis = layer != nullptr ? InputChannelAxisOf(*layer) : std::nullopt;
+  const std::optional<AffineStep> step =
+      axis && layer->input(0) == node.output() ? AffineStepOf(node) : std::nullopt;
+  if (!step || (step->axis != kEveryAxis && step->axis != *axis)) return false;
+  if (node.Is("BatchNormalization") ? !HasModestMean(node) : MayEndFormula(*step, *layer)) return false;
+  rewriter.SetPosition(node.output()->uses[0].node);
+  return rewriter.Replace(layer->output(),
+                          EmitLayerAfterAffine(rewriter, *layer, step->data, NumbersOf(node, *step)));
 }
 
 }  // namespace
@@ -133,14 +167,21 @@ void AddAffineRules(Pipeline& pipeline) {
   pipeline.rules.push_back({.name = "absorb-batchnorm",
                             .summary = "Takes a BatchNormalization into the weights of the layer before it",
                             .roots = {"BatchNormalization"},
-                            .apply = AbsorbBatchNorm,
+                            .apply = AbsorbIntoLayerBefore,
                             .numerics = Numerics::kRounds});
   pipeline.rules.push_back(
       {.name = "absorb-scale-shift",
        .summary = "Takes a constant factor or addend for each channel into the layer before it",
        .roots = {"Add", "Sub", "Mul", "Div"},
-       .apply = AbsorbScaleOrShift,
+       .apply = AbsorbIntoLayerBefore,
        .numerics = Numerics::kRounds});
+  pipeline.rules.push_back(
+      {.name = "absorb-input-scale",
+       .summary = "Takes a BatchNormalization or a constant factor into the layer after it",
+       .roots = {"BatchNormalization", "Mul", "Div"},
+       .apply = AbsorbIntoLayerAfter,
+       .numerics = Numerics::kRounds,
+       .late = true});  // The layer before it, and any formula that it ends, come first.
 }
 
 }  // namespace onnxfold

@@ -1,4 +1,4 @@
-// Chooses between Gemm and MatMul, by which leaves fewer nodes around it.
+// Chooses between Gemm and MatMul, and the shape of a batch, by which leaves fewer nodes around it.
 #include <algorithm>
 
 #include "passes/edit/match.h"
@@ -149,6 +149,67 @@ bool UnflattenProduct(Rewriter& rewriter, Node& node) {
   return rewriter.Replace(node, bias != nullptr ? rewriter.Emit("Add", {result, bias}) : result);
 }
 
+std::span<const Expr> BatchOf(const Value* value) {
+  return std::span(value->fact.dims).first(value->fact.dims.size() - 2);
+}
+
+// The product with its batch under the shape `batch`, if its operands then take fewer than `budget` more
+// views.
+Value* EmitRebatched(Rewriter& rewriter, const Node& product, std::span<const Expr> batch, int budget) {
+  std::array<Value*, 2> operands = {product.input(0), product.input(1)};
+  std::array<Exprs, 2> shapes;
+  for (size_t i = 0; i < 2; ++i) {
+    const Exprs& dims = shapes[i] = operands[i]->fact.dims;
+    // One matrix serves every batch.
+    if (dims.size() == 2) continue;
+    if (!ProvenEqual(BatchOf(operands[i]), BatchOf(product.output()))) return nullptr;
+    shapes[i].erase(shapes[i].begin(), shapes[i].end() - 2);
+    shapes[i].insert(shapes[i].begin(), batch.begin(), batch.end());
+    if (const Node* view = AnyProducerOf(operands[i]); IsView(view)) {
+      budget += HasOneUse(operands[i]) ? 1 : 0;
+      operands[i] = view->input(0);
+    }
+    const std::optional<int> cost = ViewCost(rewriter, operands[i]->fact.dims, shapes[i]);
+    if (!cost) return nullptr;
+    budget -= operands[i]->is_constant() ? 0 : *cost;
+  }
+  if (budget <= 0) return nullptr;
+  for (size_t i = 0; i < 2; ++i) operands[i] = rewriter.EmitView(operands[i], shapes[i]);
+  return rewriter.EmitLike(product, operands);
+}
+
+// Sound: MatMul multiplies the matrices of a batch in order, whatever shape the batch has.
+bool RebatchProduct(Rewriter& rewriter, Node& node) {
+  const auto is_matrices = [](const Value* value) {
+    return value->fact.has_shape() && value->fact.rank() >= 2;
+  };
+  if (!std::ranges::all_of(node.inputs(), is_matrices) || !is_matrices(node.output()) ||
+      HasRank(node.input(1), 2)) {
+    return false;
+  }
+  Node* view = SoleUserOf(node.output());
+  if (!IsView(view) || view->input(0) != node.output()) view = nullptr;
+  Value* result = view != nullptr ? view->output() : node.output();
+  const Exprs wanted = result->fact.dims;
+  std::vector<const Value*> examples = {result};
+  for (const Value* operand : node.inputs()) {
+    if (const Node* before = AnyProducerOf(operand); IsView(before)) examples.push_back(before->input(0));
+  }
+  for (const Value* example : examples) {
+    if (!is_matrices(example) || !ProvenEqual(Product(BatchOf(example)), Product(BatchOf(node.output()))) ||
+        ProvenEqual(BatchOf(example), BatchOf(node.output()))) {
+      continue;
+    }
+    Exprs dims(BatchOf(example).begin(), BatchOf(example).end());
+    dims.insert(dims.end(), node.output()->fact.dims.end() - 2, node.output()->fact.dims.end());
+    const std::optional<int> after = ViewCost(rewriter, dims, wanted);
+    Value* product =
+        after ? EmitRebatched(rewriter, node, BatchOf(example), (view != nullptr ? 1 : 0) - *after) : nullptr;
+    if (product != nullptr) return rewriter.Replace(result, rewriter.EmitView(product, wanted));
+  }
+  return false;
+}
+
 }  // namespace
 
 // Runtimes sum a product in an order that depends on its operands' shapes, so all of these round.
@@ -165,6 +226,12 @@ void AddGemmRules(Pipeline& pipeline) {
                             .apply = FuseBiasIntoGemm,
                             .numerics = Numerics::kRounds,
                             .late = true});  // The Reshapes around it have to settle first.
+  pipeline.rules.push_back({.name = "rebatch-matmul",
+                            .summary = "Removes the views that only merge and split the batch of a MatMul",
+                            .roots = {"MatMul"},
+                            .apply = RebatchProduct,
+                            .numerics = Numerics::kRounds,
+                            .late = true});
   constexpr std::string_view kName = "fold-transpose-into-gemm";
   constexpr std::string_view kSummary = "Lets a Gemm transpose its operands or its result";
   pipeline.rules.push_back({.name = kName,

@@ -35,31 +35,35 @@ struct WeightChannels {
   Ints factors;
 };
 
-std::optional<WeightChannels> ChannelsOfWeight(const Node& layer, const Tensor& weight, int64_t channels) {
+enum class Side : uint8_t { kInput, kResult };
+
+std::optional<WeightChannels> ChannelsOfWeight(const Node& layer, const Tensor& weight, int64_t channels,
+                                               Side side) {
   const std::span<const int64_t> dims = weight.dims();
   if (weight.count() == 0 || dims.empty()) return std::nullopt;
-  if (layer.Is("ConvTranspose")) {
-    // The weight is [inputs, channels / groups, ...], and each group has its own run of inputs.
+  if (layer.Is(side == Side::kResult ? "ConvTranspose" : "Conv")) {
+    // The weight is [others, channels / groups, ...], and each group has its own run of the others.
     const int64_t groups = IntOf(layer, "group", 1);
     if (dims.size() < 3 || groups < 1 || dims[0] % groups != 0 || dims[1] * groups != channels)
       return std::nullopt;
     return WeightChannels{{groups, dims[0] / groups, dims[1], weight.count() / (dims[0] * dims[1])},
                           {groups, 1, dims[1], 1}};
   }
-  const bool last = IsAnyOf(layer, {"MatMul", "LayerNormalization", "RMSNormalization"}) ||
-                    (layer.Is("Gemm") && IntOf(layer, "transB", 0) == 0);
+  const bool result_is_last = IsAnyOf(layer, {"MatMul", "LayerNormalization", "RMSNormalization"}) ||
+                              (layer.Is("Gemm") && IntOf(layer, "transB", 0) == 0);
+  const bool last = side == Side::kResult ? result_is_last : layer.Is("Gemm") && !result_is_last;
   if ((last ? dims.back() : dims.front()) != channels) return std::nullopt;
   const int64_t rest = weight.count() / channels;
   return last ? WeightChannels{{rest, channels}, {channels}}
               : WeightChannels{{channels, rest}, {channels, 1}};
 }
 
-Tensor ScaledWeight(Rewriter& rewriter, const Node& layer, const std::vector<double>& scale,
-                    int64_t channels) {
+Tensor ScaledWeight(Rewriter& rewriter, const Node& layer, const std::vector<double>& scale, int64_t channels,
+                    Side side) {
   Value* value = layer.input(1);
-  if (!value->is_constant()) return {};
+  if (!value->is_constant() || LargestMagnitude(scale) > 0x1p40) return {};
   const Tensor& weight = value->fact.constant;
-  const std::optional<WeightChannels> layout = ChannelsOfWeight(layer, weight, channels);
+  const std::optional<WeightChannels> layout = ChannelsOfWeight(layer, weight, channels, side);
   if (!layout) return {};
   std::vector<double> factors(channels);
   for (size_t i = 0; i < factors.size(); ++i) factors[i] = ForChannel(scale, i, 1);
@@ -108,6 +112,44 @@ Value* NewWeight(Rewriter& rewriter, const Value* old, Tensor tensor) {
                                                   : rewriter.model().arena.Save(Cat(name, kSuffix)));
 }
 
+Value* EmitWithBias(Rewriter& rewriter, const Node& layer, std::vector<Value*> inputs, Value* bias) {
+  if (layer.Is("MatMul")) return rewriter.Emit("Add", {rewriter.EmitLike(layer, inputs), bias});
+  inputs.resize(std::max<size_t>(inputs.size(), 3));
+  inputs[2] = bias;
+  if (layer.attribute("beta") == nullptr) return rewriter.EmitLike(layer, inputs);
+  return rewriter.EmitLike(layer, inputs, {FloatAttribute("beta", 1)});
+}
+
+// Whether every weight meets an element of the input at every position, and never the padding.
+bool MeetsOnlyItsInput(const Node& layer) {
+  if (!layer.Is("Conv")) return !layer.Is("ConvTranspose");
+  if (StringOf(layer, "auto_pad").starts_with("SAME"))
+    return Product(std::span(layer.input(1)->fact.dims).subspan(2)) == Expr(1);
+  const Ints pads = *IntsOf(layer, "pads");
+  return std::ranges::count(pads, 0) == std::ssize(pads);
+}
+
+// What the layer, without its bias, makes of an input that is `shift` in each channel.
+std::vector<double> ResponseToShift(const Node& layer, const std::vector<double>& shift, int64_t results) {
+  const Tensor& tensor = layer.input(1)->fact.constant;
+  const std::vector<double> weight = ReadReals(tensor);
+  const bool is_conv = layer.Is("Conv");
+  const bool results_first = is_conv || IntOf(layer, "transB", 0) != 0;
+  const int64_t terms = tensor.count() / results;
+  const int64_t group_inputs = is_conv ? tensor.dims()[1] : terms;
+  const int64_t group_results = is_conv ? results / IntOf(layer, "group", 1) : results;
+  std::vector<double> sums(results);
+  for (int64_t result = 0; result < results; ++result) {
+    for (int64_t term = 0; term < terms; ++term) {
+      const int64_t channel = result / group_results * group_inputs + term / (terms / group_inputs);
+      sums[result] += weight[results_first ? result * terms + term : term * results + result] *
+                      ForChannel(shift, channel, 0);
+    }
+    sums[result] *= FloatOf(layer, "alpha", 1);
+  }
+  return sums;
+}
+
 }  // namespace
 
 std::optional<int> ChannelAxisOf(const Node& layer) {
@@ -144,8 +186,8 @@ Value* EmitLayerWithAffine(Rewriter& rewriter, const Node& layer, const Affine& 
   const Value* old_bias = matmul != nullptr ? added : layer.input(2);
   const Fact& result = layer.output()->fact;
   const int64_t channels = result.dims[*ChannelAxisOf(layer)].value();
-  if (!affine.shift.empty() && IsAnyOf(layer, {"MatMul", "RMSNormalization"})) return nullptr;
-  if (LargestMagnitude(affine.scale) > 0x1p40) return nullptr;
+  if (!affine.shift.empty() && (layer.Is("RMSNormalization") || (layer.Is("MatMul") && affine.scale.empty())))
+    return nullptr;
 
   Tensor bias;
   if (old_bias != nullptr || !affine.shift.empty()) {
@@ -154,7 +196,7 @@ Value* EmitLayerWithAffine(Rewriter& rewriter, const Node& layer, const Affine& 
   }
   std::vector<Value*> inputs(weighted.inputs().begin(), weighted.inputs().end());
   if (!affine.scale.empty()) {
-    Tensor weight = ScaledWeight(rewriter, weighted, affine.scale, channels);
+    Tensor weight = ScaledWeight(rewriter, weighted, affine.scale, channels, Side::kResult);
     if (!weight) return nullptr;
     inputs[1] = NewWeight(rewriter, inputs[1], std::move(weight));
   }
@@ -165,10 +207,37 @@ Value* EmitLayerWithAffine(Rewriter& rewriter, const Node& layer, const Affine& 
     Value* product = affine.scale.empty() ? matmul->output() : rewriter.EmitLike(*matmul, inputs);
     return rewriter.EmitLike(layer, {product, new_bias});
   }
-  inputs.resize(std::max<size_t>(inputs.size(), 3));
-  inputs[2] = new_bias;
-  if (layer.attribute("beta") == nullptr) return rewriter.EmitLike(layer, inputs);
-  return rewriter.EmitLike(layer, inputs, {FloatAttribute("beta", 1)});
+  return EmitWithBias(rewriter, layer, std::move(inputs), new_bias);
+}
+
+std::optional<int> InputChannelAxisOf(const Node& layer) {
+  if (!IsAnyOf(layer, {"Conv", "ConvTranspose", "Gemm", "MatMul"}) || !ChannelAxisOf(layer) ||
+      !layer.input(1)->is_constant())
+    return std::nullopt;
+  const Fact& input = layer.input(0)->fact;
+  const int axis = layer.Is("MatMul") ? input.rank() - 1 : IntOf(layer, "transA", 0) != 0 ? 0 : 1;
+  const Expr channels = input.dims[axis];
+  return channels.is_constant() && channels.value() >= 1 && channels.value() <= kMostChannels
+             ? std::optional(axis)
+             : std::nullopt;
+}
+
+Value* EmitLayerAfterAffine(Rewriter& rewriter, const Node& layer, Value* input, const Affine& affine) {
+  if (!affine.shift.empty() && !MeetsOnlyItsInput(layer)) return nullptr;
+  const int64_t channels = layer.input(0)->fact.dims[*InputChannelAxisOf(layer)].value();
+  Tensor weight = ScaledWeight(rewriter, layer, affine.scale, channels, Side::kInput);
+  if (!weight) return nullptr;
+  std::vector<Value*> inputs(layer.inputs().begin(), layer.inputs().end());
+  inputs[0] = input;
+  inputs[1] = NewWeight(rewriter, layer.input(1), std::move(weight));
+  if (affine.shift.empty()) return rewriter.EmitLike(layer, inputs);
+
+  const int64_t results = layer.output()->fact.dims[*ChannelAxisOf(layer)].value();
+  const Affine response = {.scale = {1}, .shift = ResponseToShift(layer, affine.shift, results)};
+  Tensor bias = ShiftedBias(layer.input(2), FloatOf(layer, "beta", 1), response, results, input->fact.dtype);
+  if (!bias) return nullptr;
+  return EmitWithBias(rewriter, layer, std::move(inputs),
+                      NewWeight(rewriter, layer.input(2), std::move(bias)));
 }
 
 }  // namespace onnxfold

@@ -1,4 +1,4 @@
-// Nodes with constant weights that can take over a scale and a shift of their result.
+// Nodes with constant weights that can take over a scale and a shift of their result or their input.
 #pragma once
 
 #include <optional>
@@ -20,5 +20,10 @@ std::optional<int> ChannelAxisOf(const Node& layer);
 
 // The layer's result with `affine` applied, from new weights. Null if they cannot or may not be made.
 Value* EmitLayerWithAffine(Rewriter& rewriter, const Node& layer, const Affine& affine);
+
+// The axis of input 0 that a Conv, ConvTranspose, Gemm or MatMul with a constant weight sums over.
+std::optional<int> InputChannelAxisOf(const Node& layer);
+// The layer's result for `affine` of `input`, from new weights. Null if they cannot or may not be made.
+Value* EmitLayerAfterAffine(Rewriter& rewriter, const Node& layer, Value* input, const Affine& affine);
 
 }  // namespace onnxfold

@@ -3,9 +3,12 @@
 #include <cmath>
 
 #include "passes/edit/match.h"
+#include "passes/edit/numbers.h"
 #include "passes/edit/rewriter.h"
+#include "passes/edit/shapes.h"
 #include "passes/rules/arithmetic/clamp.h"
 #include "passes/rules/operands.h"
+#include "passes/rules/quantized/parameters.h"
 #include "passes/rules/rules.h"
 
 namespace onnxfold {
@@ -56,6 +59,21 @@ bool IsNeverBelow(const Value* value, double bound) {
   return bound == -INFINITY || (clamp && clamp->lo >= bound);
 }
 
+// Whether the Pad fills with that one number, which is 0 if it is null.
+bool FillsWith(const Node& pad, const Value* number) {
+  if (StringOf(pad, "mode", "constant") != "constant") return false;
+  if (number == nullptr) return FillOf(pad) == 0.0;
+  return HasOneElement(number) &&
+         (number == pad.input(2) || (FillOf(pad) && FillOf(pad) == ScalarOf(number)));
+}
+
+bool PadInPlace(Rewriter& rewriter, Node& window, Value* source, const Ints& pads) {
+  rewriter.RemoveAttribute(window, "auto_pad");
+  rewriter.SetAttribute(window, IntsAttribute("pads", pads));
+  rewriter.SetInput(window, 0, source);
+  return true;
+}
+
 // Sound: Conv pads with zeros, AveragePool does when it counts its padding, and a fill that is no
 // greater than any element never wins a MaxPool.
 bool AbsorbPad(Rewriter& rewriter, Node& node) {
@@ -72,10 +90,33 @@ bool AbsorbPad(Rewriter& rewriter, Node& node) {
       return false;
     rewriter.SetAttribute(node, IntAttribute("count_include_pad", 1));
   }
-  rewriter.RemoveAttribute(node, "auto_pad");
-  rewriter.SetAttribute(node, IntsAttribute("pads", *pads));
-  rewriter.SetInput(node, 0, source);
-  return true;
+  return PadInPlace(rewriter, node, source, *pads);
+}
+
+// Sound: an integer convolution pads with its input's zero point.
+bool AbsorbPadOfZeroPoint(Rewriter& rewriter, Node& node) {
+  const Node* pad = ProducerOf(node.input(0), "Pad");
+  const std::optional<Ints> pads = pad != nullptr ? CombinedPads(*pad, node) : std::nullopt;
+  return pads && FillsWith(*pad, node.input(2)) && PadInPlace(rewriter, node, pad->input(0), *pads);
+}
+
+// Sound: the zero point stands for 0, and 0 is quantised to the zero point.
+bool AbsorbPadBehindDequantize(Rewriter& rewriter, Node& node) {
+  const Node* dequantize = HasOneUse(node.input(0)) ? AnyProducerOf(node.input(0)) : nullptr;
+  if (dequantize == nullptr || !dequantize->Has(kDequantizes) || !HasOneOrdinaryScale(*dequantize))
+    return false;
+  const Node* pad = AnyProducerOf(dequantize->input(0));
+  const Node* quantize = nullptr;
+  if (pad != nullptr && pad->Has(kQuantizes) && HasOneUse(pad->output()) &&
+      HaveSameParameters(*pad, *dequantize)) {
+    quantize = pad;
+    pad = AnyProducerOf(quantize->input(0));
+  }
+  const std::optional<Ints> pads = pad != nullptr && pad->Is("Pad") ? CombinedPads(*pad, node) : std::nullopt;
+  if (!pads || !FillsWith(*pad, quantize != nullptr ? nullptr : dequantize->input(2))) return false;
+  Value* source = pad->input(0);
+  if (quantize != nullptr) source = EmitOnOtherData(rewriter, *quantize, source);
+  return PadInPlace(rewriter, node, EmitOnOtherData(rewriter, *dequantize, source), *pads);
 }
 
 // Sound: two borders of one number are one wider border.
@@ -102,6 +143,11 @@ void AddPadRules(Pipeline& pipeline) {
        .apply = AbsorbPad,
        .numerics =
            Numerics::kRounds});  // Runtimes choose their loop, and so their order of summing, by the padding.
+  constexpr std::string_view kName = "absorb-quantized-pad";
+  constexpr std::string_view kSummary = "Takes a Pad of the zero point into a quantised Conv";
+  pipeline.rules.push_back(
+      {kName, kSummary, {"ConvInteger", "QLinearConv"}, AbsorbPadOfZeroPoint, Numerics::kExact});
+  pipeline.rules.push_back({kName, kSummary, {"Conv"}, AbsorbPadBehindDequantize, Numerics::kRounds});
   pipeline.rules.push_back({.name = "merge-pads",
                             .summary = "Merges consecutive Pads that fill with the same number",
                             .roots = {"Pad"},

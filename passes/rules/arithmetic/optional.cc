@@ -10,9 +10,10 @@ namespace {
 
 bool IsUnused(const Value* value) { return value->uses.empty() && !value->pinned; }
 
-// Sound: outside training, Dropout copies its input.
+// Sound: outside training, or with a ratio of 0, Dropout copies its input.
 bool RemoveDropout(Rewriter& rewriter, Node& node) {
-  if (node.input(2) != nullptr && UniformNumber(node.input(2)) != 0.0) return false;
+  if (node.input(2) != nullptr && UniformNumber(node.input(2)) != 0.0 && UniformNumber(node.input(1)) != 0.0)
+    return false;
   if (node.output() == nullptr || node.output()->uses.empty()) return false;
   return rewriter.Replace(node, node.input(0));
 }
@@ -48,7 +49,7 @@ bool DropZeroState(Rewriter& rewriter, Node& node) {
 
 void AddOptionalRules(Pipeline& pipeline) {
   pipeline.rules.push_back({.name = "remove-dropout",
-                            .summary = "Removes a Dropout that is not in training mode",
+                            .summary = "Removes a Dropout that is not in training mode, or drops nothing",
                             .roots = {"Dropout"},
                             .apply = RemoveDropout,
                             .numerics = Numerics::kExact});

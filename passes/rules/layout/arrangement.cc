@@ -16,6 +16,18 @@ Ints Inverse(std::span<const int64_t> perm) {
   return inverse;
 }
 
+Ints Permuted(std::span<const int64_t> entries, std::span<const int64_t> perm) {
+  Ints moved;
+  for (const int64_t axis : perm) moved.push_back(entries[axis]);
+  return moved;
+}
+
+Exprs Permuted(std::span<const Expr> entries, std::span<const int64_t> perm) {
+  Exprs moved;
+  for (const int64_t axis : perm) moved.push_back(entries[axis]);
+  return moved;
+}
+
 std::optional<Ints> AssignToRuns(std::span<const Expr> dims, std::span<const Expr> runs) {
   Ints assigned;
   int64_t run = -1;

@@ -12,6 +12,10 @@ namespace onnxfold {
 // The permutation that undoes `perm`.
 Ints Inverse(std::span<const int64_t> perm);
 
+// A list with an entry for each axis, as a Transpose by `perm` orders it.
+Ints Permuted(std::span<const int64_t> entries, std::span<const int64_t> perm);
+Exprs Permuted(std::span<const Expr> entries, std::span<const int64_t> perm);
+
 // For each of `dims`, the index of the one of `runs` that it is a factor of, and -1 for a dim of 1. No
 // value unless each run is exactly the product of consecutive dims.
 std::optional<Ints> AssignToRuns(std::span<const Expr> dims, std::span<const Expr> runs);

@@ -1,4 +1,4 @@
-// Moves Transposes, Reshapes and Expands across the elementwise ops between them.
+// Moves Reshapes and Expands across the elementwise ops between them.
 #include <algorithm>
 
 #include "passes/edit/match.h"
@@ -7,7 +7,6 @@
 #include "passes/rules/layout/arrangement.h"
 #include "passes/rules/layout/movable.h"
 #include "passes/rules/layout/region.h"
-#include "passes/rules/operands.h"
 #include "passes/rules/rules.h"
 
 namespace onnxfold {
@@ -24,128 +23,6 @@ bool HasFewKnownOperands(const Node& node) {
 bool IsMovableElementwise(const Node& node) {
   return node.Has(kPointwise) && node.outputs().size() == 1 && HasFewKnownOperands(node) &&
          !IsIntegerPower(node);
-}
-
-bool CommutesWithTranspose(const Node& node, int rank) {
-  if (!HasFewKnownOperands(node) || !HasRank(node.output(), rank)) return false;
-  if (node.Is("Concat")) return true;
-  if (node.Is("Slice")) return RangesOf(node).has_value();
-  if (node.Is("Pad")) return PadsOf(node).has_value();
-  return IsMovableElementwise(node);
-}
-
-// The node, on operands that are transposed by `perm`.
-Value* EmitTransposed(Rewriter& rewriter, const Node& node, std::span<Value* const> operands,
-                      const Ints& perm) {
-  const Ints new_axis = Inverse(perm);
-  const int rank = static_cast<int>(perm.size());
-  if (node.Is("Concat")) {
-    const int64_t axis = new_axis[*AxisIn(IntOf(node, "axis", 0), rank)];
-    return rewriter.EmitLike(node, operands, {IntAttribute("axis", axis)});
-  }
-  if (node.Is("Slice")) {
-    std::vector<AxisRange> ranges = *RangesOf(node);
-    for (AxisRange& range : ranges) range.axis = new_axis[range.axis];
-    return NamedAfter(node, EmitRanges(rewriter, operands[0], ranges));
-  }
-  if (node.Is("Pad")) {
-    const Ints pads = *PadsOf(node);
-    Ints moved(pads.size());
-    for (int axis = 0; axis < rank; ++axis) {
-      moved[axis] = pads[perm[axis]];
-      moved[axis + rank] = pads[perm[axis] + rank];
-    }
-    return EmitPadLike(rewriter, node, operands[0], moved);
-  }
-  rewriter.Weaken(NumericsOfMove(node));
-  return rewriter.EmitLike(node, operands);
-}
-
-// How a leaf comes by its transposed form: as Transpose(source, perm), which adds `cost` nodes.
-struct TransposedLeaf {
-  Value* source;
-  Ints perm;
-  int cost;
-};
-
-std::optional<TransposedLeaf> PlanTransposedLeaf(const Region::Leaf& leaf, const Ints& perm) {
-  Value* value = leaf.value;
-  if (HasOneElement(value)) return TransposedLeaf{value, {}, 0};
-  if (value->is_constant()) return TransposedLeaf{value, perm, 0};
-  if (!HasRank(value, static_cast<int>(perm.size()))) return std::nullopt;
-  const Node* inner = ProducerOf(value, "Transpose");
-  const std::optional<Ints> first = inner != nullptr ? PermutationOf(*inner) : std::nullopt;
-  if (!first) return TransposedLeaf{value, perm, 1};
-  Ints composed;
-  for (const int64_t axis : perm) composed.push_back((*first)[axis]);
-  const int cost = (std::ranges::is_sorted(composed) ? 0 : 1) - (leaf.dies ? 1 : 0);
-  return TransposedLeaf{inner->input(0), composed, cost};
-}
-
-Value* EmitTransposedLeaf(Rewriter& rewriter, const TransposedLeaf& leaf) {
-  if (std::ranges::is_sorted(leaf.perm)) return leaf.source;
-  const Attribute perm = IntsAttribute("perm", leaf.perm);
-  Value* operand = leaf.source;
-  if (operand->is_constant()) {
-    const Ints dims = *ToInts(WithRank(operand->fact.dims, static_cast<int>(leaf.perm.size())));
-    const std::array inputs = {operand->fact.constant.Reshaped(dims)};
-    if (Tensor moved = rewriter.evaluator().Compute("Transpose", inputs, std::array{perm})) {
-      return rewriter.Constant(std::move(moved));
-    }
-    return nullptr;
-  }
-  return rewriter.Emit("Transpose", {operand}, {perm});
-}
-
-// Transpose(root's result, perm), built without transposing that result, if it adds fewer than `budget`
-// nodes to the graph. Null otherwise.
-Value* TransposeRegion(Rewriter& rewriter, Node& root, const Ints& perm, int budget) {
-  const auto admits = [&](const Node& node) {
-    return CommutesWithTranspose(node, static_cast<int>(perm.size()));
-  };
-  if (!admits(root)) return nullptr;
-  Region region(root);
-  do {
-    std::vector<TransposedLeaf> plans;
-    int cost = 0;
-    for (const Region::Leaf& leaf : region.leaves()) {
-      std::optional<TransposedLeaf> plan = PlanTransposedLeaf(leaf, perm);
-      if (!plan) return nullptr;
-      cost += plan->cost;
-      plans.push_back(std::move(*plan));
-    }
-    if (cost >= budget) continue;
-    std::vector<Value*> values;
-    for (const TransposedLeaf& plan : plans) {
-      if (values.emplace_back(EmitTransposedLeaf(rewriter, plan)) == nullptr) return nullptr;
-    }
-    return region.Rebuild(values, [&](const Node& node, std::span<Value* const> operands) {
-      return EmitTransposed(rewriter, node, operands, perm);
-    });
-  } while (region.Grow(admits));
-  return nullptr;
-}
-
-// Sound: these ops treat all axes alike, or name the axes that they treat differently.
-bool HoistTranspose(Rewriter& rewriter, Node& node) {
-  const std::optional<Ints> perm = PermutationOf(node);
-  Node* producer = HasOneUse(node.input(0)) ? AnyProducerOf(node.input(0)) : nullptr;
-  if (!perm || producer == nullptr) return false;
-  Value* value = TransposeRegion(rewriter, *producer, *perm, 1);
-  return rewriter.Replace(node, value);
-}
-
-// Sound: as above, followed by the inverse permutation.
-bool SinkTransposes(Rewriter& rewriter, Node& node) {
-  for (const Value* operand : node.inputs()) {
-    const Node* inner = ProducerOf(operand, "Transpose");
-    const std::optional<Ints> perm = inner != nullptr ? PermutationOf(*inner) : std::nullopt;
-    if (!perm) continue;
-    Value* value = TransposeRegion(rewriter, node, Inverse(*perm), -1);
-    return value != nullptr &&
-           rewriter.Replace(node, rewriter.Emit("Transpose", {value}, {IntsAttribute("perm", *perm)}));
-  }
-  return false;
 }
 
 // The shape under which a constant that broadcasts to `from` gives the same elements against `to`.
@@ -274,18 +151,6 @@ bool SinkExpand(Rewriter& rewriter, Node& node) {
 }  // namespace
 
 void AddRegionRules(Pipeline& pipeline) {
-  constexpr std::string_view kMoveTranspose =
-      "Moves Transposes across elementwise ops, Concat, Slice and Pad, where that removes one";
-  pipeline.rules.push_back({.name = "move-transpose",
-                            .summary = kMoveTranspose,
-                            .roots = {"Transpose"},
-                            .apply = HoistTranspose,
-                            .numerics = Numerics::kExact});
-  pipeline.rules.push_back({.name = "move-transpose",
-                            .summary = kMoveTranspose,
-                            .roots = {kBroadcasts, "Concat"},
-                            .apply = SinkTransposes,
-                            .numerics = Numerics::kExact});
   pipeline.rules.push_back({.name = "move-reshape",
                             .summary = "Moves a Reshape across elementwise ops, where that removes one",
                             .roots = {kView},

@@ -105,6 +105,23 @@ bool BypassBatchExpand(Rewriter& rewriter, Node& node) {
   return false;
 }
 
+// Sound: every element of the result is known to be that number, and it has the fill's shape.
+bool RefillInPlaceOfOp(Rewriter& rewriter, Node& node) {
+  const Tensor& number = node.output()->fact.splat;
+  if (!number) return false;
+  for (const Value* operand : node.inputs()) {
+    const Node* fill = PrivateProducerOf(operand, "ConstantOfShape");
+    if (fill == nullptr || !SameShape(operand, node.output())) continue;
+    const StoredTensor* stored =
+        rewriter.model().arena.New<StoredTensor>(StoredTensor{.tensor = number.Reshaped(Ints{1})});
+    const Attribute value = {.name = "value",
+                             .type = AttributeType::kTensor,
+                             .tensors = rewriter.model().arena.SaveArray<const StoredTensor*>({&stored, 1})};
+    return rewriter.Replace(node, rewriter.EmitLike(*fill, fill->inputs(), {value}));
+  }
+  return false;
+}
+
 }  // namespace
 
 void AddExpandRules(Pipeline& pipeline) {
@@ -115,6 +132,11 @@ void AddExpandRules(Pipeline& pipeline) {
                             .summary = "Uses a scalar for a computed tensor whose elements are all equal",
                             .roots = {kBroadcasts},
                             .apply = ShrinkSplat,
+                            .numerics = Numerics::kExact});
+  pipeline.rules.push_back({.name = "fold-into-fill",
+                            .summary = "Applies an elementwise op to the number of a ConstantOfShape",
+                            .roots = {kPointwise},
+                            .apply = RefillInPlaceOfOp,
                             .numerics = Numerics::kExact});
   pipeline.rules.push_back({.name = kName,
                             .summary = kSummary,

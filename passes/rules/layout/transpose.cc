@@ -1,10 +1,11 @@
-// Transposes next to each other and next to Reshapes.
+// Transposes next to each other, next to Reshapes, and around ops that take any layout.
 #include <algorithm>
 #include <numeric>
 
 #include "passes/edit/match.h"
 #include "passes/edit/rewriter.h"
 #include "passes/rules/layout/arrangement.h"
+#include "passes/rules/layout/district.h"
 #include "passes/rules/operands.h"
 #include "passes/rules/rules.h"
 
@@ -36,12 +37,7 @@ struct LayoutPlan {
   Exprs before;
   Ints perm;
 
-  Exprs After() const {
-    if (perm.empty()) return before;
-    Exprs after;
-    for (const int64_t axis : perm) after.push_back(before[axis]);
-    return after;
-  }
+  Exprs After() const { return perm.empty() ? before : Permuted(before, perm); }
 };
 
 // The axes that have a block, ordered by the blocks that `order` lists, and then those of size 1.
@@ -149,6 +145,24 @@ bool MergeLayoutChain(Rewriter& rewriter, Node& root) {
   return false;
 }
 
+bool MoveDistrict(Rewriter& rewriter, Value* seed, const Ints& perm, Numerics weakest) {
+  if (!seed->fact.has_shape() || seed->is_constant()) return false;
+  District district(rewriter, seed, perm, weakest);
+  if (!district.Plan()) return false;
+  // The commit looks for a step function only behind the edit.
+  if (district.numerics() == Numerics::kRounds && district.MovesStep()) return false;
+  return district.Propose();
+}
+
+// Sound: each node that moves computes the transpose of its old result from the transposes of its operands.
+template <Numerics kWeakest, bool kAhead>
+bool MoveTransposes(Rewriter& rewriter, Node& node) {
+  const std::optional<Ints> perm = PermutationOf(node);
+  if (!perm) return false;
+  return kAhead ? MoveDistrict(rewriter, node.input(0), *perm, kWeakest)
+                : MoveDistrict(rewriter, node.output(), Inverse(*perm), kWeakest);
+}
+
 }  // namespace
 
 void AddTransposeRules(Pipeline& pipeline) {
@@ -163,6 +177,17 @@ void AddTransposeRules(Pipeline& pipeline) {
                             .roots = {kView, "Transpose"},
                             .apply = MergeLayoutChain,
                             .numerics = Numerics::kExact});
+  // Where a move that rounds is declined, the nodes that do not may still move.
+  for (const auto move : {MoveTransposes<Numerics::kRounds, true>, MoveTransposes<Numerics::kRounds, false>,
+                          MoveTransposes<Numerics::kExact, true>, MoveTransposes<Numerics::kExact, false>}) {
+    pipeline.rules.push_back(
+        {.name = "move-transpose",
+         .summary = "Moves Transposes across ops that take any layout, where that leaves fewer",
+         .roots = {"Transpose"},
+         .apply = move,
+         .numerics = Numerics::kExact,
+         .late = true});  // A normalisation is recomposed only on the last axes.
+  }
 }
 
 }  // namespace onnxfold

@@ -44,6 +44,8 @@ class Keywords(TypedDict, total=False):
     """As --max-growth."""
     skip: str | Sequence[str]
     """As --skip."""
+    fold_quantize: bool
+    """As --fold-quantize."""
     fold_dequantize: bool
     """As --fold-dequantize."""
     fuse_attention: bool

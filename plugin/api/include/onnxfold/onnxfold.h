@@ -93,6 +93,7 @@ struct Options {
   std::vector<std::filesystem::path> rules;
   std::vector<std::string> rule_texts;
   std::vector<std::string> rule_functions;
+  bool fold_quantize = false;
 };
 
 // What is proven about a tensor.
