@@ -133,6 +133,7 @@ def keywords(fields: list[Field]) -> list[str]:
     ]
     lines += ["from typing import Any, TypedDict", "", "StrPath = str | PathLike[str]"]
     lines += ["Shapes = Mapping[str, Sequence[int | str]]", "Values = Mapping[str, Any]"]
+    lines += ["Rules = StrPath | Sequence[Any]"]
     lines += ["Dims = Mapping[str, int | tuple[int, int | None] | str]"]
     lines += ["Ranges = Mapping[str, float | tuple[float | None, float | None] | str]", "", ""]
     lines.append("class Keywords(TypedDict, total=False):")

@@ -30,7 +30,7 @@ bool Driver::TryUserRules(Node& node) {
 
 void Driver::StopEndlessRule(Step& step) {
   step.enabled = false;
-  const std::vector<std::string_view> rules = lineage_.LatestRules();
+  const std::vector<std::string_view> rules = std::exchange(lineage_, {}).LatestRules();
   std::string names;
   for (const std::string_view rule : rules) {
     names += Cat(names.empty() ? "'" : rule == rules.back() ? " and '" : ", '", rule, "'");

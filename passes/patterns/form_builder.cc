@@ -33,17 +33,24 @@ absl::StatusOr<Attribute> FormBuilder::Literal(const Tensor& tensor) const {
                    .ints = arena_.SaveArray<int64_t>(tensor.dims())};
 }
 
-absl::StatusOr<Attribute> FormBuilder::Compiled(Attribute attribute) {
-  using enum AttributeType;
-  if (attribute.type == kUndefined) {
-    // As in `alpha = @a`.
-    const OpType& op = *node_->op;
-    const std::unique_ptr<const Signature> signature = FindSignature(op.domain, op.name, op.version);
+// For one that is written as `alpha = @a`.
+void FormBuilder::TypeReferences(Node& node) {
+  if (std::ranges::count(node.attributes, AttributeType::kUndefined, &Attribute::type) == 0) return;
+  const std::unique_ptr<const Signature> signature =
+      FindSignature(node.op->domain, node.op->name, node.op->version);
+  std::vector<Attribute> attributes(node.attributes.begin(), node.attributes.end());
+  for (Attribute& attribute : attributes) {
+    if (attribute.type != AttributeType::kUndefined) continue;
     const AttributeSignature* known = signature != nullptr ? signature->attribute(attribute.name) : nullptr;
-    const auto bound = bound_.find(attribute.reference);
-    if (bound != bound_.end()) attribute.type = bound->second;
+    if (const auto bound = bound_.find(attribute.reference); bound != bound_.end())
+      attribute.type = bound->second;
     if (known != nullptr) attribute.type = known->value.type;
   }
+  node.attributes = arena_.SaveArray<Attribute>(attributes);
+}
+
+absl::StatusOr<Attribute> FormBuilder::Compiled(const Attribute& attribute) {
+  using enum AttributeType;
   constexpr AttributeType kPlain[] = {kFloat, kInt, kString, kTensor, kFloats, kInts, kStrings};
   if (std::ranges::count(kPlain, attribute.type) == 0) {
     return Fault(
@@ -197,6 +204,7 @@ absl::StatusOr<std::vector<int>> FormBuilder::AddSide(const WrittenFunction& sid
         Add({.kind = TermKind::kConstant, .name = constant->name}, {}, std::array{literal});
   }
   for (node_ = body.first(); !node_->is_sink(); node_ = node_->next()) {
+    TypeReferences(*node_);
     RETURN_IF_ERROR(AddNode(*node_));
     for (const Value* output : node_->outputs()) {
       if (output == nullptr) continue;

@@ -35,7 +35,8 @@ class FormBuilder {
   int Add(Term term, std::span<const int> operands = {}, std::span<const Attribute> attributes = {});
   absl::StatusOr<std::vector<int>> AddSide(const WrittenFunction& side);
   absl::StatusOr<Attribute> Literal(const Tensor& tensor) const;
-  absl::StatusOr<Attribute> Compiled(Attribute attribute);
+  void TypeReferences(Node& node);
+  absl::StatusOr<Attribute> Compiled(const Attribute& attribute);
   absl::Status AddNode(const Node& node);
   absl::Status AddOp(const Node& node, std::vector<int> operands, std::vector<Attribute> attributes);
   absl::Status CheckAgainstSchema(const Node& node);
@@ -51,10 +52,10 @@ class FormBuilder {
   const WrittenFunction& replacement_;
   Arena& arena_;
   const WrittenFunction* side_ = nullptr;
-  const Node* node_ = nullptr;
+  Node* node_ = nullptr;
 
   std::vector<Term> terms_;
-  std::vector<const Node*> sources_;  // By term.
+  std::vector<Node*> sources_;  // By term.
   std::vector<int> conditions_;
   absl::flat_hash_map<const Value*, int> term_of_;
   absl::flat_hash_map<std::string_view, int> term_named_;  // In the side at hand.

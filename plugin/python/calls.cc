@@ -88,6 +88,30 @@ Reply SettleOptions(Session& session, Arguments /*in*/) {
   return reply;
 }
 
+// Takes the texts of rules, their serialised functions, and the addresses of plugins' descriptors.
+Reply Extend(Session& session, Arguments in) {
+  session.options.rule_texts = TakeList(in);
+  session.options.rule_functions = TakeList(in);
+  for (const std::string& address : TakeList(in)) {
+    const auto number = static_cast<uintptr_t>(std::stoull(address));
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    session.options.linked_plugins.push_back(reinterpret_cast<const OnnxfoldPlugin*>(number));
+  }
+  return Texts();
+}
+
+Reply GiveVerdicts(Session& session, Arguments /*in*/) {
+  constexpr std::array kOutcomes = {"HOLDS", "REFUTED", "NOT_CHECKED"};
+  const Result<std::vector<RuleVerdict>> verdicts = CheckRules(session.options);
+  if (!verdicts.ok()) return verdicts.error();
+  Texts reply;
+  for (const RuleVerdict& verdict : *verdicts) {
+    AddList(reply, {verdict.rule, verdict.source, kOutcomes.at(static_cast<size_t>(verdict.outcome)),
+                    std::to_string(verdict.instances), verdict.detail});
+  }
+  return reply;
+}
+
 // Takes whether to trace, and then a path, or bytes and a folder.
 Reply Simplify(Session& session, Arguments in) {
   session.options.trace = !in[0].empty();
@@ -154,6 +178,8 @@ constexpr auto kCalls = std::to_array<NamedCall>({
     {"set_option", SetOption},
     {"parse_option", ParseOption},
     {"settle_options", SettleOptions},
+    {"extend", Extend},
+    {"check_rules", GiveVerdicts},
     {"simplify", Simplify},
     {"to_bytes", [](Session& s, Arguments) { return ReplyWith(s.model->ToBytes()); }},
     {"stage", [](Session& s, Arguments in) { return ReplyWith(s.model->Stage(in[0])); }},

@@ -12,6 +12,7 @@
 namespace onnxfold::patterns {
 namespace {
 
+constexpr double kFloatLimit = 0x1p128;
 constexpr std::string_view kOtherNumbers = "the results differ";
 
 double EpsilonOf(DType type) {
@@ -93,6 +94,9 @@ class RoundingComparison {
       const double relative = (epsilon > 0x1p-20 ? 6 : 32) * noise;
       if (!AreClose(wide_before[i], wide_after[i], relative, 8 * noise * scale_ + 1e-12))
         return kOtherNumbers;
+      const bool has_room = pattern.dtype() == DType::kFloat && std::abs(wide_before[i]) < kFloatLimit / 16;
+      if (has_room && std::isinf(a) != std::isinf(b) && HasOverflowed())
+        return "one side overflows, and the other does not";
       if (!is_finite || std::abs(wide_before[i]) > huge) continue;
       if (!std::isfinite(a) || !std::isfinite(b)) {
         if (epsilon < 0x1p-20 || std::abs(wide_before[i]) < 64)
@@ -110,6 +114,16 @@ class RoundingComparison {
   }
 
  private:
+  // Whether some value is too large for a float, and is no pole.
+  bool HasOverflowed() const {
+    for (int i = 0; i < std::ssize(form_.terms); ++i) {
+      const Fact* wide = wide_.Known(i);
+      const auto is_too_large = [](double x) { return std::isfinite(x) && std::abs(x) > kFloatLimit; };
+      if (wide != nullptr && std::ranges::any_of(ReadReals(wide->constant), is_too_large)) return true;
+    }
+    return false;
+  }
+
   // Whether an op whose result jumps has landed on another side in double.
   bool HasStepped() {
     for (int i = 0; i < std::ssize(form_.terms); ++i) {

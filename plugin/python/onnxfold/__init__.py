@@ -5,6 +5,8 @@ onnxfold.fold("model.onnx", "out.onnx", verify=True)
 """
 
 from . import _native
+from ._check_rules import RuleVerdict, check_rules
+from ._custom_ops import CustomOp, Dim, TensorType
 from ._fold import Folded, InferredType, fold
 from ._onnxsim import simplify
 from ._options import Options
@@ -22,6 +24,8 @@ from .report import Report
 
 __version__ = _native.version()
 __all__ = [
+    "CustomOp",
+    "Dim",
     "FileError",
     "Folded",
     "InferredType",
@@ -33,7 +37,10 @@ __all__ = [
     "Options",
     "PluginError",
     "Report",
+    "RuleVerdict",
+    "TensorType",
     "VerificationError",
+    "check_rules",
     "fold",
     "simplify",
 ]

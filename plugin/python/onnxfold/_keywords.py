@@ -7,6 +7,7 @@ from typing import Any, TypedDict
 StrPath = str | PathLike[str]
 Shapes = Mapping[str, Sequence[int | str]]
 Values = Mapping[str, Any]
+Rules = StrPath | Sequence[Any]
 Dims = Mapping[str, int | tuple[int, int | None] | str]
 Ranges = Mapping[str, float | tuple[float | None, float | None] | str]
 
@@ -50,7 +51,7 @@ class Keywords(TypedDict, total=False):
     """As --fold-dequantize."""
     fuse_attention: bool
     """As --fuse-attention."""
-    rules: StrPath | Sequence[StrPath]
+    rules: Rules
     """As --rules."""
     plugins: StrPath | Sequence[StrPath]
     """As --plugin."""

@@ -9,6 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ._custom_ops import OpPlugin
 from ._library import Session
 
 
@@ -62,6 +63,21 @@ class Options:
         self.dims = _take_list(texts)
         self.assume = _take_list(texts)
         self.trace = False
+        self.plugin = OpPlugin(())
+
+    def extend(self, rule_texts: Sequence[str], rule_functions: Sequence[bytes], plugin: OpPlugin) -> None:
+        self.plugin = plugin
+        functions = [b"%d" % len(rule_functions), *rule_functions]
+        self.session.call("extend", *_list(rule_texts), *functions, *_list(list(map(str, plugin.addresses))))
+
+    def call(self, name: str, *arguments: bytes) -> list[bytes]:
+        """For a call that may run the user's ops."""
+        with self.plugin.raising_its_exceptions():
+            return self.session.call(name, *arguments)
+
+    def check_rules(self) -> list[list[str]]:
+        texts = iter(self.call("check_rules"))
+        return [list(map(_text, islice(texts, int(count)))) for count in texts]
 
 
 class OptionSet:
@@ -93,7 +109,7 @@ class Run:
     def __init__(
         self, model: Path | bytes, options: Options, data_folder: str | os.PathLike[str] | None = None
     ) -> None:
-        self._call = options.session.call
+        self._call = options.call
         # The result refers to the bytes.
         self._model = model
         source = [model, os.fsencode(data_folder or "")] if isinstance(model, bytes) else [os.fsencode(model)]

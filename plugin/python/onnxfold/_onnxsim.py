@@ -101,7 +101,7 @@ def simplify(
     if tensor_size_threshold is not None:
         every_round["max_growth"] = tensor_size_threshold
     if function_rewrite_rules:
-        raise InputError("onnxfold has no counterpart of function_rewrite_rules")
+        every_round["rules"] = list(function_rewrite_rules)
     options = every_round | Options(
         overwrite_input_shapes=overwrite_input_shapes or {},
         unused_outputs=unused_output or (),

@@ -7,9 +7,11 @@ from os import PathLike
 from typing import Any
 
 from . import _native
+from ._custom_ops import CustomOp, OpPlugin
 from ._keywords import Keywords
 from ._keywords import Shapes as Shapes
 from ._keywords import StrPath as StrPath
+from ._rules import sort_rules
 from .errors import InputError
 
 Inputs = Mapping[str, Any] | StrPath
@@ -18,6 +20,8 @@ Inputs = Mapping[str, Any] | StrPath
 class Options(Keywords, total=False):
     """Each has the meaning of the command's flag of that name. One string stands for a list of one."""
 
+    ops: CustomOp | Sequence[CustomOp]
+    """Ops of other domains, described in Python."""
     data_folder: StrPath
     """Where the external data of a model in memory lies."""
     verify: bool | int
@@ -29,7 +33,7 @@ class Options(Keywords, total=False):
     atol: float
 
 
-_HANDLED_IN_PYTHON = {"data_folder", "verify", "verify_inputs", "verify_shapes", "rtol", "atol"}
+_HANDLED_IN_PYTHON = {"ops", "data_folder", "verify", "verify_inputs", "verify_shapes", "rtol", "atol"}
 
 
 def as_list(value: Any) -> list[Any]:
@@ -60,7 +64,8 @@ def _items(name: str, field: _native.OptionField, value: Any) -> list[Any]:
 
 def to_native(options: Options) -> _native.Options:
     stated = _native.OptionSet()
-    for name, value in options.items():
+    rules = sort_rules(options.get("rules", ()))
+    for name, value in {**options, "rules": rules.paths}.items():
         if name in _HANDLED_IN_PYTHON:
             continue
         if (field := _native.find_option_field(name)) is None:
@@ -71,6 +76,7 @@ def to_native(options: Options) -> _native.Options:
         except (AttributeError, TypeError):
             raise TypeError(f"{name} cannot be {value!r}") from None
     native = stated.settle()
+    native.extend(rules.texts, rules.functions, OpPlugin(options.get("ops", ())))
     native.trace = any(options.get(name) for name in ("verify", "verify_inputs", "verify_shapes"))
     if not native.trace and ("rtol" in options or "atol" in options):
         raise InputError("rtol and atol need verify")
