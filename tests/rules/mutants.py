@@ -26,8 +26,10 @@ def _changes(form):
             if number[0].isdigit():
                 other = str(int(number[0]) ^ 1)
             yield (start + number.start(), start + number.end()), other
-    for condition in re.finditer(r"^ *= rule\.(?!Shared).*\n", form, re.MULTILINE):
-        yield condition.span(), ""
+    for condition in re.finditer(r"^ *= rule\.(?!Shared)(\w+).*(\(.*\))\n", form, re.MULTILINE):
+        # A computed operand must keep a use.
+        is_computed = condition[1] in ("Range", "Require")
+        yield condition.span(), f"= rule.Range<nan = 1>{condition[2]}\n" if is_computed else ""
 
 
 def mutants_of(text):

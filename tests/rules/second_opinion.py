@@ -28,6 +28,8 @@ def _run(node, opset, operands):
         name = f"tensor({_type_name(operand)})"
         if name not in formal.types or bound.setdefault(formal.type_str, name) != name:
             raise NoInstance
+    if node.op_type == "CastLike" and operands[1].dtype.kind == "i" and not np.isfinite(operands[0]).all():
+        raise NoInstance
     try:
         feeds = dict(zip(node.input, operands, strict=True))
         return np.asarray(ReferenceEvaluator(node, opsets={"": opset}).run(None, feeds)[0])
@@ -76,7 +78,8 @@ def _holds(condition, side):
     if condition.op_type == "SameShape":
         return value.shape == side[condition.input[1]].shape
     if condition.op_type == "Range":
-        return np.all((value >= given.get("min", -np.inf)) & (value <= given.get("max", np.inf)))
+        is_within = (value >= given.get("min", -np.inf)) & (value <= given.get("max", np.inf))
+        return np.all(is_within | (np.isnan(value) & bool(given.get("nan"))))
     return np.all(value)
 
 
