@@ -13,19 +13,20 @@ from pathlib import Path
 
 from chart import draw_chart
 from measurement import OURS, Bench, Row
-from subjects import PUBLISHED, Subject, generated_subjects, published_subject, subjects_at
-from tables import markdown
+from subjects import LANGUAGE_MODEL, PUBLISHED, Subject, generated_subjects, published_subject, subjects_at
+from tables import markdown, summary
 
 CHART = "performance.svg"
 BEGIN, END = "<!-- bench/run: begin -->\n", "<!-- bench/run: end -->\n"
 DEFAULT_MEGABYTES = 512
+PUBLISHED_NAMES = [*PUBLISHED, LANGUAGE_MODEL]
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
     add = parser.add_argument
     add("paths", nargs="*", type=Path, metavar="PATH", help="a model, or a folder of models")
-    add("--published", nargs="*", choices=PUBLISHED, help="download these, or all, from Hugging Face")
+    add("--published", nargs="*", choices=PUBLISHED_NAMES, help="download these, or all, from Hugging Face")
     add(
         "--generated",
         nargs="?",
@@ -65,7 +66,8 @@ def chosen_subjects(args: argparse.Namespace, scratch: Path) -> Iterator[Subject
     for path in args.paths:
         yield from subjects_at(path)
     if args.published is not None:
-        yield from (published_subject(name, scratch) for name in args.published or PUBLISHED)
+        for name in args.published or PUBLISHED_NAMES:
+            yield published_subject(name, scratch, args.output / "exports")
     if args.generated is not None:
         yield from generated_subjects(scratch, args.generated)
 
@@ -79,7 +81,7 @@ def write_results(rows: list[Row], folder: Path) -> None:
 def update_page(rows: list[Row], page: Path) -> None:
     text = page.read_text()
     page.write_text(
-        f"{text.partition(BEGIN)[0]}{BEGIN}\n{markdown(rows, CHART)}\n{END}{text.partition(END)[2]}"
+        f"{text.partition(BEGIN)[0]}{BEGIN}\n{summary(rows, CHART)}\n{END}{text.partition(END)[2]}"
     )
     draw_chart(rows, page.with_name(CHART))
 

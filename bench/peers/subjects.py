@@ -3,6 +3,8 @@
 import dataclasses
 import json
 import shutil
+import subprocess
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -80,7 +82,25 @@ PUBLISHED = {
 }
 
 
-def published_subject(name: str, scratch: Path) -> Subject:
+LANGUAGE_MODEL = "smollm2"
+
+
+def _language_model(folder: Path) -> Subject:
+    path = folder / f"{LANGUAGE_MODEL}.onnx"
+    if not path.exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        exporter = Path(__file__).with_name("language_model.py")
+        subprocess.run([sys.executable, "-B", exporter, path], check=True, stdout=sys.stderr)
+    samples = [_sentences(1, 4), _sentences(2, 11)]
+    for sample in samples:
+        del sample["token_type_ids"]
+    return Subject(LANGUAGE_MODEL, "published", path, samples)
+
+
+def published_subject(name: str, scratch: Path, exports: Path) -> Subject:
+    """A model that is published only for PyTorch is exported once, into `exports`."""
+    if name == LANGUAGE_MODEL:
+        return _language_model(exports)
     model = PUBLISHED[name]
     # The hub's cache holds symbolic links, which some peers refuse.
     path = shutil.copyfile(

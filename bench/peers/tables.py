@@ -108,7 +108,7 @@ def describe_setup() -> str:
     )
 
 
-def markdown(rows: list[Row], chart: str) -> str:
+def summary(rows: list[Row], chart: str) -> str:
     parts = [describe_setup(), f"![Shape nodes left and time taken, for each model and tool]({chart})"]
     for group in dict.fromkeys(row.group for row in rows):
         parts += [
@@ -116,6 +116,9 @@ def markdown(rows: list[Row], chart: str) -> str:
             _summary([row for row in rows if row.group == group]),
         ]
     parts += ["### Where a peer wins", _losses(rows)]
-    for measure in MEASURES:
-        parts += [f"### {measure.title}", _measure_table(rows, measure)]
     return "\n\n".join(parts) + "\n"
+
+
+def markdown(rows: list[Row], chart: str) -> str:
+    tables = (f"\n### {measure.title}\n\n{_measure_table(rows, measure)}\n" for measure in MEASURES)
+    return summary(rows, chart) + "".join(tables)
