@@ -5,6 +5,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <cstdlib>
+
+#include "platform/large_blocks.h"
+
 namespace onnxfold {
 namespace {
 
@@ -34,7 +38,20 @@ void KeepFreedMemory() {
   // Large tensors still get mappings of their own, and give them back.
   mallopt(M_MMAP_THRESHOLD, 2 << 20);
   mallopt(M_TRIM_THRESHOLD, 64 << 20);
+  // One huge page costs a sixth of the small ones that it replaces. So the heap grows once, by what most
+  // runs need, and a block that is never used takes it to where the first such page can begin.
+  constexpr size_t kFirstHeapBytes = 16 << 20;
+  mallopt(M_TOP_PAD, kFirstHeapBytes);
+  constexpr size_t kProbeBytes = 256 << 10;
+  auto* volatile probe = static_cast<std::byte*>(std::malloc(kProbeBytes));
   mallopt(M_TOP_PAD, 1 << 20);
+  if (probe == nullptr) return;
+  // The page after the probe has been touched.
+  constexpr size_t kTouched = kProbeBytes + (64 << 10);
+  const size_t gap =
+      kTouched + kHugePageBytes - reinterpret_cast<uintptr_t>(probe + kTouched) % kHugePageBytes;
+  AskForHugePages({probe + gap, kFirstHeapBytes - kHugePageBytes});
+  [[maybe_unused]] static void* volatile filler = std::realloc(probe, gap);
 #endif
 }
 
