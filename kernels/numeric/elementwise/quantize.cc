@@ -81,8 +81,13 @@ Outcome DequantizeLinear(OpContext& c) {
   ASSIGN_OR_RETURN(const auto regions, ScaledRegions(c));
   if (!c.EvaluateOrDefer(c.Count(0))) return Done();
   MapRegions(c, regions, [](const MapPlan& plan) {
-    return Map<float, float, float, float>(
-        plan, [](float x, float scale, float zero) { return (x - zero) * scale; });
+    const auto restore = [](auto x, float scale, float zero) {
+      return (static_cast<float>(x) - zero) * scale;
+    };
+    // Most weights are bytes, which the loop widens itself.
+    if (plan.sources[0].type == DType::kInt8) return Map<float, int8_t, float, float>(plan, restore);
+    if (plan.sources[0].type == DType::kUint8) return Map<float, uint8_t, float, float>(plan, restore);
+    return Map<float, float, float, float>(plan, restore);
   });
   return Done();
 }

@@ -107,19 +107,24 @@ void MultiplyMatrices(MatrixView<T> a, MatrixView<T> b, ProductSize size, T* out
     std::fill_n(out, size.rows * size.columns, T{});
     return;
   }
-  const int64_t across = PiecesOf(size.columns, kPatchColumns);
-  const int64_t width = std::min(size.columns, kPatchColumns);
-  const int64_t patch_work = SaturatingMul(std::min(size.rows, kPatchRows) * width, size.depth);
+  // A shallow product is bound by writing its result, which is quicker in long rows. Its panels have the
+  // room.
+  const int64_t stretch = std::clamp<int64_t>(kSliceDepth / size.depth, 1, 8);
+  const int64_t patch_rows = kPatchRows / kTileRows / stretch * kTileRows;
+  const int64_t patch_columns = kPatchColumns * stretch;
+  const int64_t across = PiecesOf(size.columns, patch_columns);
+  const int64_t width = std::min(size.columns, patch_columns);
+  const int64_t patch_work = SaturatingMul(std::min(size.rows, patch_rows) * width, size.depth);
   const int64_t panel_count =
       PiecesOf(width, kTileColumns) * kTileColumns * std::min(size.depth, kSliceDepth);
-  ParallelFor(threads, PiecesOf(size.rows, kPatchRows) * across, kProductsPerThread / patch_work,
+  ParallelFor(threads, PiecesOf(size.rows, patch_rows) * across, kProductsPerThread / patch_work,
               [&](int64_t begin, int64_t end) {
                 const Buffer panels(panel_count * sizeof(T));
                 for (int64_t patch = begin; patch < end; ++patch) {
-                  const int64_t row = patch / across * kPatchRows;
-                  const int64_t column = patch % across * kPatchColumns;
-                  const ProductSize part{std::min(kPatchRows, size.rows - row), size.depth,
-                                         std::min(kPatchColumns, size.columns - column)};
+                  const int64_t row = patch / across * patch_rows;
+                  const int64_t column = patch % across * patch_columns;
+                  const ProductSize part{std::min(patch_rows, size.rows - row), size.depth,
+                                         std::min(patch_columns, size.columns - column)};
                   MultiplyPatch(CornerAt(a, row, 0), CornerAt(b, 0, column), part,
                                 out + row * size.columns + column, size.columns, panels.As<T>().data(), isa);
                 }
