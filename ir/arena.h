@@ -42,12 +42,13 @@ class Arena {
 
   std::string_view Save(std::string_view text) { return {SaveArray<char>(text).data(), text.size()}; }
 
- private:
   void* Allocate(size_t size, size_t alignment) {
     if (std::align(alignment, size, next_, room_) == nullptr) AddBlock(size);
     room_ -= size;
     return std::exchange(next_, static_cast<std::byte*>(next_) + size);
   }
+
+ private:
   void AddBlock(size_t least);
 
   std::vector<Buffer> blocks_;

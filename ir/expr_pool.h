@@ -4,10 +4,12 @@
 #include <cstdint>
 #include <span>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
+#include "ir/algebra/memo.h"
 #include "ir/arena.h"
 #include "ir/expr.h"
 
@@ -60,6 +62,7 @@ struct ExprNode {
   ExprKind kind = ExprKind::kSymbol;
   bool has_index = false;
   bool has_data = false;       // It depends on a tensor's elements, so arithmetic on it may wrap.
+  uint8_t overflows = 0;       // How often, one on top of the other, its parts were too large.
   uint16_t scope = 0;          // The deepest subgraph nesting that one of its symbols belongs to.
   uint32_t id = 0;             // In order of creation.
   uint32_t newest_symbol = 0;  // The largest id among its symbols.
@@ -80,10 +83,29 @@ struct ExprNode {
 };
 
 class ExprPool {
+  struct NodeHash {
+    size_t operator()(const ExprNode* node) const { return node->hash; }
+  };
+  struct NodeEqual {
+    bool operator()(const ExprNode* a, const ExprNode* b) const;
+  };
+  using Nodes = absl::flat_hash_set<const ExprNode*, NodeHash, NodeEqual>;
+  using Relations = absl::flat_hash_map<const ExprNode*, absl::InlinedVector<Expr, 2>>;
+
  public:
+  // The expressions that exist, and what is assumed about them.
+  struct State {
+    Nodes nodes;
+    Relations relations;
+    std::vector<const ExprNode*> constrained;
+    std::vector<ExprNode> first_nodes;
+  };
+
   // Larger expressions become opaque, which bounds the cost of every operation on them.
   static constexpr size_t kMaxTerms = 32;
   static constexpr uint32_t kMaxWeight = 160;
+  // Arithmetic that has passed those limits this often is not worth following any further.
+  static constexpr uint8_t kMaxOverflows = 32;
 
   // A size: zero or more.
   Expr NewDim(std::string_view name = {});
@@ -101,6 +123,11 @@ class ExprPool {
 
   // The nodes that were given bounds or a replacement, in order of time. One may be there several times.
   std::span<const ExprNode* const> constrained() const { return constrained_; }
+  // Called once. Exchange takes this state, or one that it has returned. An expression of another state
+  // stays true, but is not known to equal its like.
+  State CaptureStart();
+  State Exchange(State state);
+
   // Grows with each fact that is new.
   uint32_t epoch() const { return epoch_; }
   // Symbols made from now on have at least this id.
@@ -115,25 +142,36 @@ class ExprPool {
   Expr Opaque(Expr e, OpaqueRole role = kTooLarge);
   // Sums that are assumed not to be negative, and have a term in `factor`.
   std::span<const Expr> RelationsOf(const ExprNode& factor) const;
+  // What `compute` gave for the same question under the same facts, if that is still at hand. One of the
+  // operands is a node.
+  template <typename Compute>
+  static Expr Remembered(Memo::Question question, Expr a, Expr b, Compute compute) {
+    const auto key = [](Expr e) {
+      return e.node() != nullptr ? e.node()->id : ~static_cast<uint64_t>(e.value());
+    };
+    ExprPool& pool = *(a.node() != nullptr ? a : b).node()->pool;
+    return pool.memo_.Ask(question, a, key(a), b, key(b), pool.epoch_, compute);
+  }
   bool has_relations() const { return !relations_.empty(); }
 
  private:
   friend class Assumer;
   friend Expr Resolve(Expr e);
 
-  struct NodeHash {
-    size_t operator()(const ExprNode* node) const { return node->hash; }
-  };
-  struct NodeEqual {
-    bool operator()(const ExprNode* a, const ExprNode* b) const;
-  };
-
+  ExprNode* NewNode(const ExprNode& contents);
   ExprNode* NewSymbol(Interval range);
+  void NoteNewFact(const ExprNode& about) {
+    ++epoch_;
+    constrained_.push_back(&about);
+  }
 
   Arena arena_;
-  absl::flat_hash_set<const ExprNode*, NodeHash, NodeEqual> nodes_;
-  absl::flat_hash_map<const ExprNode*, absl::InlinedVector<Expr, 2>> relations_;
+  Nodes nodes_;
+  Relations relations_;
   std::vector<const ExprNode*> constrained_;
+  std::vector<ExprNode*> first_nodes_;  // Made before CaptureStart, so every state shares them.
+  bool has_started_ = false;
+  Memo memo_;
   int resolve_depth_ = 0;
   uint32_t next_id_ = 1;
   uint32_t epoch_ = 1;
@@ -145,6 +183,9 @@ inline const ExprNode* NodeOfKind(Expr e, ExprKind kind) {
   return node != nullptr && node->kind == kind ? node : nullptr;
 }
 inline bool HasIndex(Expr e) { return e.node() != nullptr && e.node()->has_index; }
+inline bool IsOvergrown(Expr e) {
+  return e.node() != nullptr && e.node()->overflows >= ExprPool::kMaxOverflows;
+}
 inline bool HasData(Expr e) { return e.node() != nullptr && e.node()->has_data; }
 
 }  // namespace onnxfold

@@ -70,9 +70,12 @@ void Fact::ClearContents() {
 }
 
 void Fact::ResolveAll() {
-  for (Expr& dim : dims) dim = Resolve(dim);
-  for (Expr& element : elements) element = Resolve(element);
-  formula = Resolve(formula);
+  const auto resolve = [](Expr& e) {
+    if (e.node() != nullptr) e = Resolve(e);
+  };
+  std::ranges::for_each(dims, resolve);
+  std::ranges::for_each(elements, resolve);
+  resolve(formula);
 }
 
 bool Fact::SameAs(const Fact& other) const {

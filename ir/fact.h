@@ -49,6 +49,7 @@ struct Fact {
   // For a sequence or an optional, these describe every tensor in it. There a dim may be Unknown.
   bool ranked = false;
   bool may_be_nan = true;  // A part of the range below, placed where it takes no room.
+  bool overgrown = false;  // Its elements come of arithmetic that is too long to follow, and get no symbols.
   DType dtype = DType::kUndefined;
   Exprs dims;
 

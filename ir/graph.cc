@@ -6,26 +6,11 @@
 namespace onnxfold {
 namespace {
 
-constexpr OpType kSinkOp = {.domain = "onnxfold", .name = "Outputs", .index = -1};
-
 // Appended nodes are far apart, and a run of insertions takes small steps between them.
 constexpr uint64_t kAppendStep = uint64_t{1} << 32;
 constexpr uint64_t kInsertStep = uint64_t{1} << 12;
 
 }  // namespace
-
-bool Node::is_sink() const { return op == &kSinkOp; }
-
-bool Node::has_subgraphs() const {
-  return std::ranges::any_of(attributes,
-                             [](const Attribute& attribute) { return !attribute.graphs.empty(); });
-}
-
-void Node::ForEachSubgraph(absl::FunctionRef<void(Graph&)> visit) const {
-  for (const Attribute& attribute : attributes) {
-    for (Graph* subgraph : attribute.graphs) visit(*subgraph);
-  }
-}
 
 void Node::SetInput(size_t i, Value* value) {
   while (i >= inputs_.size()) {

@@ -1,6 +1,7 @@
 // Graphs, nodes and values, with use lists. The model owns them all, and frees none before its end.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <string_view>
@@ -33,6 +34,8 @@ struct OpType {
   Function* function = nullptr;  // The local function that defines it.
   uint32_t traits = 0;           // Of its kernel, while a driver runs.
 };
+
+inline constexpr OpType kSinkOp = {.domain = "onnxfold", .name = "Outputs", .index = -1};
 
 struct DeclaredDim {
   enum Form : uint8_t { kAnonymous, kNumber, kName };
@@ -96,7 +99,7 @@ class Node {
   }
   // Whether its op has any of these traits.
   bool Has(uint32_t traits) const { return (op->traits & traits) != 0; }
-  bool is_sink() const;
+  bool is_sink() const { return op == &kSinkOp; }
   bool is_erased() const { return erased_; }
   Graph* graph() const { return graph_; }
   Node* next() const { return next_; }
@@ -110,8 +113,15 @@ class Node {
   Value* input(size_t i) const { return i < inputs_.size() ? inputs_[i] : nullptr; }
   Value* output(size_t i = 0) const { return i < outputs_.size() ? outputs_[i] : nullptr; }
   const Attribute* attribute(std::string_view key) const { return FindAttribute(attributes, key); }
-  bool has_subgraphs() const;
-  void ForEachSubgraph(absl::FunctionRef<void(Graph&)> visit) const;
+  bool has_subgraphs() const {
+    return std::ranges::any_of(attributes, [](const Attribute& each) { return !each.graphs.empty(); });
+  }
+  template <typename Visit>
+  void ForEachSubgraph(const Visit& visit) const {
+    for (const Attribute& each : attributes) {
+      for (Graph* subgraph : each.graphs) visit(*subgraph);
+    }
+  }
 
   // These grow the list as needed.
   void SetInput(size_t i, Value* value);
@@ -125,7 +135,8 @@ class Node {
   std::string_view extra;
   // Erased nodes that it stands for. It is written with their doc strings and metadata.
   std::span<const Node* const> ancestors;
-  bool pinned = false;  // No pass may change or remove it.
+  uint32_t inferred_at = 0;  // The epoch of the facts about dims that its kernel last saw.
+  bool pinned = false;       // No pass may change or remove it.
 
   // The driver's notes.
   bool dirty = true;           // It has to look at the node again.
@@ -136,6 +147,7 @@ class Node {
   bool draft = false;          // It was emitted for an edit that is not committed.
   bool fails = false;          // It is proven to fail whenever it runs.
   int8_t disputed_input = -1;  // ONNX's inference must not see that operand's value.
+  bool only_late = false;      // It is dirty only for the rules that have just joined.
   bool repeatable = false;     // Equal inputs give equal outputs.
 
  private:

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "ir/text.h"
+
 namespace onnxfold {
 namespace {
 
@@ -9,23 +11,31 @@ std::string_view CanonicalDomain(std::string_view domain) { return domain == "ai
 
 }  // namespace
 
-Model::Model() : graph(NewGraph()) {}
+// The stocks are made after `graph` is.
+Model::Model() { graph = NewGraph(); }
+
+size_t Model::KeyHash::operator()(const FunctionKey& key) const {
+  const auto& [domain, name, overload] = key;
+  const TextHash hash;
+  return domain.empty() && overload.empty() ? hash(name)
+                                            : absl::HashOf(hash(domain), hash(name), hash(overload));
+}
 
 Graph* Model::NewGraph(Function* function) {
-  auto* made = arena.New<Graph>();
+  Graph* made = graphs_.New();
   made->function = function;
   made->opsets = function != nullptr ? &function->opsets : &opsets;
   return made;
 }
 
 Node* Model::NewNode(const OpType* op) {
-  auto* node = arena.New<Node>();
+  Node* node = nodes_.New();
   node->op = op;
   return node;
 }
 
 Value* Model::NewValue(Graph* owner, std::string_view name) {
-  auto* value = arena.New<Value>();
+  Value* value = values_.New();
   value->graph = owner;
   value->name = name;
   return value;

@@ -13,6 +13,7 @@
 #include "ir/arena.h"
 #include "ir/expr_pool.h"
 #include "ir/graph.h"
+#include "ir/stock.h"
 
 namespace onnxfold {
 
@@ -52,7 +53,7 @@ class Model {
   const OpType* Op(const Graph& graph, std::string_view name, std::string_view domain = {},
                    std::string_view overload = {});
   // One of ONNX's own, as that opset defines it, whatever a graph imports.
-  const OpType* OpAt(std::string_view name, int64_t version) { return Intern({{}, name, {}}, version); }
+  const OpType* OpAt(std::string_view name, int64_t version) { return Intern({"", name, ""}, version); }
   size_t op_count() const { return ops_.size(); }
   // Gives each operator its traits, now and when more are made.
   void DescribeOps(std::function<uint32_t(const OpType&)> traits_of);
@@ -84,10 +85,18 @@ class Model {
  private:
   using FunctionKey = std::tuple<std::string_view, std::string_view, std::string_view>;
 
+  // Most ops have no domain and no overload, and an empty text is not hashed.
+  struct KeyHash {
+    size_t operator()(const FunctionKey& key) const;
+  };
+
   const OpType* Intern(const FunctionKey& name, int64_t version);
 
+  Stock<Graph> graphs_{arena};
+  Stock<Node> nodes_{arena};
+  Stock<Value> values_{arena};
   absl::flat_hash_map<FunctionKey, Function*> functions_by_name_;
-  absl::flat_hash_map<FunctionKey, std::vector<OpType*>> ops_by_name_;
+  absl::flat_hash_map<FunctionKey, std::vector<OpType*>, KeyHash> ops_by_name_;
   std::vector<OpType*> ops_;
   std::function<uint32_t(const OpType&)> traits_of_;
   uint32_t all_traits_ = 0;

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "absl/hash/hash.h"
+#include "absl/strings/string_view.h"
 #include "ir/bit_packing.h"
 #include "platform/hints.h"
 #include "platform/large_blocks.h"
@@ -265,7 +266,7 @@ size_t Tensor::SampleHash() const {
   const Bytes bytes = peek ? Bytes() : ReadPacked();
   const size_t size = peek ? mapped->length : bytes.size();
   const auto mix = [&](const std::byte* data, size_t length) {
-    hash = absl::HashOf(hash, std::string_view(reinterpret_cast<const char*>(data), length));
+    hash = absl::HashOf(hash, absl::string_view(reinterpret_cast<const char*>(data), length));
   };
   std::array<std::byte, 256> sample{};
   if (size <= 4 * sample.size()) {

@@ -1,4 +1,4 @@
-// Joins the pieces of a message. Debian's abseil has a string_view of its own, so StrCat rejects std's.
+// Joins and hashes text. Debian's abseil has a string_view of its own, so StrCat rejects std's.
 #pragma once
 
 #include <span>
@@ -6,6 +6,7 @@
 #include <string_view>
 #include <type_traits>
 
+#include "absl/hash/hash.h"
 #include "absl/strings/str_cat.h"
 #include "ir/dtype.h"
 #include "ir/expr.h"
@@ -28,6 +29,13 @@ void AppendPiece(std::string& text, const T& piece) {
     text += ToString(piece);
   }
 }
+
+// For tables of many names. With Debian's abseil, std's string_view would get std's slower hash.
+struct TextHash {
+  size_t operator()(std::string_view text) const {
+    return absl::Hash<absl::string_view>()({text.data(), text.size()});
+  }
+};
 
 // Takes text, numbers, element types, lists of numbers, and whatever has a ToString.
 template <typename... Pieces>

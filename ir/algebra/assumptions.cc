@@ -73,8 +73,7 @@ class Assumer {
   void Narrow(const ExprNode& node, Interval bounds) {
     if (node.assumed.Within(bounds) || IsEmpty(Intersect(node.assumed, bounds))) return;
     node.assumed = Intersect(node.assumed, bounds);
-    pool_.constrained_.push_back(&node);
-    ++pool_.epoch_;
+    pool_.NoteNewFact(node);
   }
 
   static Expr NonzeroAtoms(Expr factor) {
@@ -136,8 +135,7 @@ class Assumer {
     // Resolving stops short at its depth limit, so `value` may itself be a leaf that leads back here.
     if (value.node() != nullptr && value.node()->is_leaf() && value.node()->replacement.known()) return true;
     atom.replacement = value;
-    pool_.constrained_.push_back(&atom);
-    ++pool_.epoch_;
+    pool_.NoteNewFact(atom);
     return Within(value, bounds) && OperandsWithin(atom, value_bounds) && OperandsAround(atom, value) &&
            std::ranges::all_of(relations,
                                [&](Expr relation) { return !MayChange(relation) || AtMost(0, relation); });

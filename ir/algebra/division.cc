@@ -90,26 +90,31 @@ Expr FloorDivBySymbolic(Expr a, Expr b) {
   return IsProperRemainder(a, b) ? Expr(0) : MakeAtom(ExprKind::kFloorDiv, {a, b});
 }
 
-}  // namespace
-
-std::optional<Expr> ExactQuotient(Expr a, Expr b) {
-  if (!a.known() || !b.known() || b == 0) return std::nullopt;
-  if (a == b || b == 1) return a == b ? Expr(1) : a;
+// Unknown if something remains.
+Expr LongDivision(Expr a, Expr b) {
   const Term lead = LeadingTerm(Polynomial(b));
   Polynomial rest(a);
   Polynomial quotient;
   for (size_t step = 0; step <= ExprPool::kMaxTerms + 1 && rest.valid; ++step) {
     const Term top = LeadingTerm(rest);
-    if (top.coefficient == 0) {
-      const Expr result = quotient.Build();
-      return result.known() ? std::optional(result) : std::nullopt;
-    }
+    if (top.coefficient == 0) return quotient.Build();
     const Expr factor = WithoutAtoms(top.factor, lead.factor);
     if (!factor.known() || top.coefficient == kInt64Min || top.coefficient % lead.coefficient != 0) break;
     quotient.AddTerm(factor, top.coefficient / lead.coefficient);
     rest.AddProduct(b, factor, -(top.coefficient / lead.coefficient));
   }
-  return std::nullopt;
+  return Expr::Unknown();
+}
+
+}  // namespace
+
+std::optional<Expr> ExactQuotient(Expr a, Expr b) {
+  if (!a.known() || !b.known() || b == 0) return std::nullopt;
+  if (a == b || b == 1) return a == b ? Expr(1) : a;
+  const auto divide = [=] { return LongDivision(a, b); };
+  const Expr quotient =
+      a.is_constant() && b.is_constant() ? divide() : ExprPool::Remembered(Memo::kQuotient, a, b, divide);
+  return quotient.known() ? std::optional(quotient) : std::nullopt;
 }
 
 Expr FloorDiv(Expr a, Expr b) {

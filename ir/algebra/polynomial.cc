@@ -28,6 +28,20 @@ Expr WithinLimits(Expr e) {
 
 size_t TermCount(Expr e) { return NodeOfKind(e, ExprKind::kSum) != nullptr ? e.node()->terms.size() : 1; }
 
+Expr MultiplyOut(Expr a, Expr b) {
+  if (b.is_constant() || (!a.is_constant() && TermCount(a) > TermCount(b))) std::swap(a, b);
+  Polynomial product;
+  if (a.is_constant()) {
+    product.Add(b, a.value());
+    return product.Build();
+  }
+  if (TermCount(a) * TermCount(b) > 2 * ExprPool::kMaxTerms) b = b.node()->pool->Opaque(b);
+  const Polynomial left(a);
+  product.Add(b, left.constant);
+  for (const Term& term : left.terms) product.AddProduct(b, term.factor, term.coefficient);
+  return product.Build();
+}
+
 }  // namespace
 
 Atoms AtomsOf(Expr factor) {
@@ -96,9 +110,14 @@ void Polynomial::AddConstant(int64_t value, int64_t scale) { valid &= AddScaled(
 void Polynomial::AddTerm(Expr factor, int64_t coefficient, int64_t scale) {
   if (factor == 1) return AddConstant(coefficient, scale);
   if (coefficient == 0 || scale == 0) return;
-  auto* place = std::lower_bound(terms.begin(), terms.end(), factor,
-                                 [](const Term& term, Expr wanted) { return IsOlder(term.factor, wanted); });
-  if (place == terms.end() || place->factor != factor) place = terms.insert(place, {0, factor});
+  // Terms most often come in order.
+  auto* place = terms.end();
+  while (place != terms.begin() && !IsOlder(place[-1].factor, factor)) --place;
+  if (place == terms.end()) {
+    place = &terms.emplace_back(Term{0, factor});
+  } else if (place->factor != factor) {
+    place = terms.insert(place, {0, factor});
+  }
   const bool fits = AddScaled(place->coefficient, coefficient, scale) && place->coefficient != kInt64Min;
   valid &= fits;
   if (!fits || place->coefficient == 0) terms.erase(place);
@@ -193,17 +212,7 @@ Expr operator*(Expr a, Expr b) {
   }
   if (a == 1 || b == 1) return a == 1 ? b : a;
   if (!a.known() || !b.known()) return Expr::Unknown();
-  if (b.is_constant() || (!a.is_constant() && TermCount(a) > TermCount(b))) std::swap(a, b);
-  Polynomial product;
-  if (a.is_constant()) {
-    product.Add(b, a.value());
-    return product.Build();
-  }
-  if (TermCount(a) * TermCount(b) > 2 * ExprPool::kMaxTerms) b = b.node()->pool->Opaque(b);
-  const Polynomial left(a);
-  product.Add(b, left.constant);
-  for (const Term& term : left.terms) product.AddProduct(b, term.factor, term.coefficient);
-  return product.Build();
+  return ExprPool::Remembered(Memo::kProduct, a, b, [=] { return MultiplyOut(a, b); });
 }
 
 Expr Product(std::span<const Expr> factors) {

@@ -9,12 +9,6 @@
 namespace onnxfold {
 namespace {
 
-ExprNode* NewExprNode(Arena& arena, const ExprNode& contents) {
-  auto* node = arena.New<ExprNode>(contents);
-  if (!Expr::CanHold(node)) throw std::bad_alloc();
-  return node;
-}
-
 ExprNode KeyOf(ExprKind kind, int64_t constant, std::span<const Term> terms) {
   ExprNode key = {.kind = kind, .constant = constant, .terms = terms};
   key.hash = absl::HashOf(kind, constant, absl::MakeConstSpan(terms.data(), terms.size()));
@@ -27,8 +21,31 @@ bool ExprPool::NodeEqual::operator()(const ExprNode* a, const ExprNode* b) const
   return a->kind == b->kind && a->constant == b->constant && std::ranges::equal(a->terms, b->terms);
 }
 
+ExprNode* ExprPool::NewNode(const ExprNode& contents) {
+  auto* node = arena_.New<ExprNode>(contents);
+  if (!Expr::CanHold(node)) throw std::bad_alloc();
+  if (!has_started_) first_nodes_.push_back(node);
+  return node;
+}
+
+ExprPool::State ExprPool::CaptureStart() {
+  has_started_ = true;
+  State state = {nodes_, relations_, constrained_};
+  for (const ExprNode* node : first_nodes_) state.first_nodes.push_back(*node);
+  return state;
+}
+
+ExprPool::State ExprPool::Exchange(State state) {
+  nodes_.swap(state.nodes);
+  relations_.swap(state.relations);
+  constrained_.swap(state.constrained);
+  for (size_t i = 0; i < first_nodes_.size(); ++i) std::swap(*first_nodes_[i], state.first_nodes[i]);
+  ++epoch_;
+  return state;
+}
+
 ExprNode* ExprPool::NewSymbol(Interval range) {
-  ExprNode* symbol = NewExprNode(arena_, {});
+  ExprNode* symbol = NewNode({});
   symbol->pool = this;
   symbol->scope = static_cast<uint16_t>(scope_);
   symbol->id = symbol->newest_symbol = next_id_++;
@@ -79,7 +96,7 @@ Expr ExprPool::Intern(ExprKind kind, int64_t constant, std::span<const Term> ter
   const ExprNode key = KeyOf(kind, constant, terms);
   if (const auto found = nodes_.find(&key); found != nodes_.end()) return Expr::Of(*found);
 
-  ExprNode* node = NewExprNode(arena_, key);
+  ExprNode* node = NewNode(key);
   node->pool = this;
   node->id = next_id_++;
   node->terms = arena_.SaveArray(terms);
@@ -88,10 +105,13 @@ Expr ExprPool::Intern(ExprKind kind, int64_t constant, std::span<const Term> ter
     if (operand == nullptr) continue;
     node->has_index |= operand->has_index;
     node->has_data |= operand->has_data;
+    node->overflows = std::max(node->overflows, operand->overflows);
     node->scope = std::max(node->scope, operand->scope);
     node->newest_symbol = std::max(node->newest_symbol, operand->newest_symbol);
     if (kind != ExprKind::kOpaque) node->weight += operand->weight;
   }
+  if (kind == ExprKind::kOpaque && constant == kTooLarge && node->overflows < kMaxOverflows)
+    ++node->overflows;
   if (kind == ExprKind::kIndex) node->has_index = true;
   if (kind == ExprKind::kIndex || (kind == ExprKind::kOpaque && constant == kDataAsSize))
     node->has_data = false;

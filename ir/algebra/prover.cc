@@ -4,6 +4,8 @@
 #include <cstdlib>
 #include <numeric>
 
+#include "ir/algebra/witness.h"
+
 namespace onnxfold {
 namespace {
 
@@ -192,6 +194,18 @@ class Proof {
   Atoms relations_in_use_;
 };
 
+bool SearchProof(Expr a, Expr b, int64_t margin) {
+  if (HasCounterExample(WithoutDataMark(a), WithoutDataMark(b), margin)) return false;
+  Polynomial goal = Polynomial::Difference(WithoutDataMark(b), WithoutDataMark(a));
+  goal.AddConstant(-margin);
+  if (goal.valid) return Proof().Shows(goal);
+  // The difference of a number near an extreme and a size need not fit.
+  const Polynomial low(a);
+  const Polynomial high(b);
+  return std::ranges::all_of(low.terms, IsPlainSize) && std::ranges::all_of(high.terms, IsPlainSize) &&
+         static_cast<__int128>(high.constant) - low.constant > kBeyondAnySize;
+}
+
 }  // namespace
 
 bool IsAtMost(Expr a, Expr b, int64_t margin) {
@@ -201,14 +215,9 @@ bool IsAtMost(Expr a, Expr b, int64_t margin) {
   const Interval right = Bounds(b);
   if (static_cast<__int128>(left.hi) + margin <= right.lo) return true;
   if (static_cast<__int128>(left.lo) + margin > right.hi) return false;
-  Polynomial goal = Polynomial::Difference(WithoutDataMark(b), WithoutDataMark(a));
-  goal.AddConstant(-margin);
-  if (goal.valid) return Proof().Shows(goal);
-  // The difference of a number near an extreme and a size need not fit.
-  const Polynomial low(a);
-  const Polynomial high(b);
-  return std::ranges::all_of(low.terms, IsPlainSize) && std::ranges::all_of(high.terms, IsPlainSize) &&
-         static_cast<__int128>(high.constant) - low.constant > kBeyondAnySize;
+  if (margin != 0 && margin != 1) return SearchProof(a, b, margin);
+  const auto search = [=] { return Expr(SearchProof(a, b, margin) ? 1 : 0); };
+  return ExprPool::Remembered(margin == 0 ? Memo::kAtMost : Memo::kBelow, a, b, search) == 1;
 }
 
 bool ProvenLe(Expr a, Expr b) {

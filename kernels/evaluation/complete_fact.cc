@@ -112,7 +112,7 @@ void CompleteElements(Fact& fact, int64_t count, ExprPool& pool) {
   const bool all_unknown = std::ranges::none_of(fact.elements, &Expr::known);
   const bool may_be_shape = (fact.dtype == DType::kInt64 || fact.dtype == DType::kInt32 ||
                              (fact.dtype == DType::kBool && count == 1)) &&
-                            fact.rank() <= 1 && count <= kMostDataSymbols;
+                            fact.rank() <= 1 && count <= kMostDataSymbols && !fact.overgrown;
   if (all_unknown) fact.elements.assign(may_be_shape ? count : 0, Expr::Unknown());
   // A symbol's range cannot hold every uint64.
   if ((!integral || fact.dtype == DType::kUint64) && std::ranges::count(fact.elements, Expr::Unknown()) > 0) {

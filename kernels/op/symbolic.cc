@@ -170,7 +170,9 @@ void MapSymbolic(OpContext& c, absl::FunctionRef<Expr(std::span<const Expr>)> sc
   if (!IsIntegerOrBool(type) || !WantsSymbols(c)) return;
   for (int i = 0; i < c.input_count(); ++i) {
     if (c.has_input(i) && !IsIntegerOrBool(c.in(i).dtype)) return;
+    c.out(0).overgrown |= c.in(i).overgrown || std::ranges::any_of(c.in(i).elements, IsOvergrown);
   }
+  if (c.out(0).overgrown) return;
   const auto checked = [&](std::span<const Expr> arguments) {
     // `scalar` could not tell an unknown operand from an omitted one.
     for (int i = 0; i < c.input_count(); ++i) {

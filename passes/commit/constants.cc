@@ -16,15 +16,24 @@ bool IsWorthReading(const Value* value) {
   return !value->fact.constant.is_deferred() || value->fact.dtype == DType::kFloat16;
 }
 
-bool AreFinite(std::span<const double> numbers) {
-  return std::ranges::all_of(numbers, [](double number) { return std::isfinite(number); });
+// Most weights are float, and are read in place.
+template <typename Test>
+bool WithNumbers(const Tensor& tensor, Test test) {
+  if (tensor.dtype() == DType::kFloat) return test(tensor.Read().As<float>());
+  return test(std::span<const double>(ReadReals(tensor)));
+}
+
+bool IsFinite(const Tensor& tensor) {
+  return WithNumbers(tensor, [](auto numbers) {
+    return std::ranges::all_of(numbers, [](auto number) { return std::isfinite(number); });
+  });
 }
 
 // As a mask has, or the bound of a clamp.
 bool HadInfinities(const Edit& edit) {
   return std::ranges::any_of(edit.removed, [](const Node* node) {
     return std::ranges::any_of(node->inputs(), [](const Value* input) {
-      return IsWorthReading(input) && !AreFinite(ReadReals(input->fact.constant));
+      return IsWorthReading(input) && !IsFinite(input->fact.constant);
     });
   });
 }
@@ -44,14 +53,18 @@ double SmallestNormal(DType type) {
   return type == DType::kFloat16 ? 0x1p-14 : std::numeric_limits<float>::min();
 }
 
-bool Underflows(const Value& constant, std::span<const double> numbers, const Value& predecessor) {
-  const double lossy = SmallestNormal(constant.fact.dtype) / 2;
+bool Underflows(const Tensor& numbers, const Value& predecessor) {
+  const double lossy = SmallestNormal(numbers.dtype()) / 2;
+  const bool has_tiny = WithNumbers(numbers, [&](auto all) {
+    return std::ranges::any_of(all, [&](double number) { return std::abs(number) < lossy; });
+  });
   // Addends may cancel, and that 0 is exact.
-  const bool may_cancel = constant.fact.rank() <= 1;
-  return !std::ranges::equal(numbers, ReadReals(predecessor.fact.constant), [&](double now, double before) {
+  const bool may_cancel = numbers.dims().size() <= 1;
+  const auto is_kept = [&](double now, double before) {
     return std::abs(now) >= std::min(lossy, std::abs(before) / 4) || (now == 0 && may_cancel) ||
            std::isnan(now);
-  });
+  };
+  return has_tiny && !std::ranges::equal(ReadReals(numbers), ReadReals(predecessor.fact.constant), is_kept);
 }
 
 }  // namespace
@@ -61,10 +74,11 @@ std::optional<std::string> ConstantsFault(const Edit& edit) {
   for (const Value* constant : edit.new_constants) {
     if (!IsWorthReading(constant)) continue;
     const DType type = constant->fact.dtype;
-    const std::vector<double> numbers = ReadReals(constant->fact.constant);
-    if (!AreFinite(numbers) && !HadInfinities(edit)) return Cat("a new constant overflows ", type);
+    const Tensor& stored = constant->fact.constant;
+    const Tensor numbers = stored.is_deferred() ? Tensor::Owned(type, stored.dims(), stored.Read()) : stored;
+    if (!IsFinite(numbers) && !HadInfinities(edit)) return Cat("a new constant overflows ", type);
     const Value* predecessor = PredecessorOf(*constant, edit);
-    if (predecessor != nullptr && Underflows(*constant, numbers, *predecessor)) {
+    if (predecessor != nullptr && Underflows(numbers, *predecessor)) {
       return Cat("a new constant underflows ", type);
     }
   }

@@ -65,12 +65,16 @@ const std::vector<Driver::Step*>& Driver::RulesFor(const OpType& op) {
   return *rules;
 }
 
-bool Driver::EnableLateRules() {
+void Driver::EnableLateRules() {
   late_ = true;
-  for (const std::optional<std::vector<Step*>>& rules : rules_by_op_) {
-    if (rules && std::ranges::any_of(*rules, [](const Step* step) { return step->rule->late; })) return true;
+  const auto is_late = [](const Step* step) { return step->rule->late; };
+  for (Graph* root : model_.RootGraphs()) {
+    root->ForEachNode([&](Node& node) {
+      if (node.dirty || std::ranges::none_of(RulesFor(*node.op), is_late)) return;
+      Requeue(node, false);
+      node.only_late = true;
+    });
   }
-  return false;
 }
 
 void Driver::BeginStep(Step& step, Node& node) {
@@ -108,6 +112,7 @@ absl::Status Driver::RunPass(const Pass& pass, StepCount& count) {
 
 void Driver::Requeue(Node& node, bool stale) {
   node.stale |= stale;
+  node.only_late = false;
   if (!node.dirty || node.is_sink()) worklist_.Add(node);
 }
 
@@ -129,51 +134,113 @@ void Driver::Adopt(Node& node) {
   if (finder_ != nullptr) adopted_.push_back(&node);
 }
 
-absl::Status Driver::Converge() {
-  for (int round = 0; round < kMostRounds && visits_left_ > 0; ++round) {
-    // A pattern may reach past the neighbours that an edit requeues, so the last round looks at every node.
-    const bool new_facts = inferred_epoch_ != model_.exprs.epoch();
-    inferred_epoch_ = model_.exprs.epoch();
-    const int64_t edits = rewriter_.edits();
-    rewriter_.context_.steps.Forget();
-    int64_t count = 0;
-    for (Graph* root : model_.RootGraphs()) {
-      root->ForEachNode([&](Node& node) {
-        node.dirty = true;
-        node.stale |= new_facts || node.has_subgraphs();
-        ++count;
-      });
-    }
-    if (node_count_ == 0 && finder_ != nullptr) {
-      first_node_count_ = count;
-      ReserveNodesForUserRules();
-    }
-    if (count > node_count_) visits_left_ += (count - node_count_) * kVisitsPerNode;
-    node_count_ = std::max(node_count_, count);
-    visits_before_round_ = log_.visits;
-    // Functions first, as each call runs the body again. Inlining may remove some, so the list is a copy.
-    const std::vector<Graph*> roots = model_.RootGraphs();
-    for (auto root = roots.rbegin(); root != roots.rend(); ++root) {
-      for (Value* input : (*root)->inputs) evaluator_.Complete(input->fact, nullptr);
-      RETURN_IF_ERROR(Walk(**root));
-    }
-    if (!std::exchange(reserved_, {}).empty()) continue;
-    if (edits == rewriter_.edits() && inferred_epoch_ == model_.exprs.epoch() && visits_left_ > 0) {
-      return absl::OkStatus();
-    }
+absl::Status Driver::RunRound(bool every_node) {
+  inferred_epoch_ = model_.exprs.epoch();
+  woken_for_ = model_.exprs.constrained().size();
+  if (every_node) swept_ = {rewriter_.edits(), inferred_epoch_};
+  rewriter_.context_.steps.Forget();
+  int64_t count = 0;
+  for (Graph* root : model_.RootGraphs()) {
+    root->ForEachNode([&](Node& node) {
+      node.stale |= node.inferred_at != inferred_epoch_;
+      if (every_node || node.stale || node.dirty) worklist_.Add(node);
+      ++count;
+    });
   }
-  visits_left_ = 0;
+  if (node_count_ == 0 && finder_ != nullptr) {
+    first_node_count_ = count;
+    ReserveNodesForUserRules();
+  }
+  if (count > node_count_) visits_left_ += (count - node_count_) * kVisitsPerNode;
+  node_count_ = std::max(node_count_, count);
+  visits_before_round_ = log_.visits;
+  // Functions first, as each call runs the body again. Inlining may remove some, so the list is a copy.
+  const std::vector<Graph*> roots = model_.RootGraphs();
+  for (auto root = roots.rbegin(); root != roots.rend(); ++root) {
+    for (Value* input : (*root)->inputs) evaluator_.Complete(input->fact, nullptr);
+    RETURN_IF_ERROR(Walk(**root));
+  }
+  return std::exchange(reserved_, {}).empty() ? absl::OkStatus() : RunRound(true);
+}
+
+absl::Status Driver::Settle() {
+  if (!knowledge_) knowledge_.emplace(model_);
+  int round = 0;
+  do {
+    // Most models have all their facts after one round. If the second finds more, they may form a chain.
+    if (round == 2) watchers_.emplace();
+    if (round == kMostRounds) visits_left_ = 0;
+    RETURN_IF_ERROR(RunRound(round++ == 2));
+  } while (inferred_epoch_ != model_.exprs.epoch() && visits_left_ > 0);
+  watchers_.reset();
   constexpr std::string_view kWarning =
       "simplification stopped at its limit of work; the result is correct, but more may be possible";
-  if (std::ranges::count(log_.warnings, kWarning) == 0) log_.warnings.emplace_back(kWarning);
+  if (visits_left_ <= 0 && std::ranges::count(log_.warnings, kWarning) == 0)
+    log_.warnings.emplace_back(kWarning);
   return absl::OkStatus();
+}
+
+absl::Status Driver::Converge() {
+  for (int sweep = 0; swept_ != std::pair(rewriter_.edits(), model_.exprs.epoch()) && visits_left_ > 0;
+       ++sweep) {
+    if (sweep == kMostRounds) visits_left_ = 0;
+    RETURN_IF_ERROR(RunRound(true));
+    if (inferred_epoch_ != model_.exprs.epoch() || visits_left_ <= 0) RETURN_IF_ERROR(Settle());
+  }
+  return absl::OkStatus();
+}
+
+// Rules may read any value's fact, so all have one before the first is tried.
+absl::Status Driver::InferAndConverge() {
+  only_infers_ = true;
+  const absl::Status status = Settle();
+  only_infers_ = false;
+  return status.ok() ? Converge() : status;
+}
+
+absl::Status Driver::StartAfresh() {
+  knowledge_->SetAside();
+  earlier_diagnostics_ = std::exchange(diagnostics_, {});
+  edits_before_fresh_start_ = rewriter_.edits();
+  constants_ = {};
+  for (Graph* root : model_.RootGraphs()) {
+    root->ForEachGraph([](const Graph& graph) {
+      for (Value* constant : graph.initializers) constant->pooled = false;
+    });
+  }
+  return InferAndConverge();
+}
+
+absl::Status Driver::Resume() {
+  const bool edited = rewriter_.edits() != edits_before_fresh_start_;
+  knowledge_->TakeUp(edited);
+  diagnostics_ = std::move(earlier_diagnostics_);
+  return edited ? InferAndConverge() : absl::OkStatus();
+}
+
+bool Driver::WakeWatchers() {
+  if (!watchers_ || visits_left_ <= 0) return false;
+  bool woken = false;
+  const std::span<const ExprNode* const> constrained = model_.exprs.constrained();
+  for (const ExprNode* changed : constrained.subspan(std::exchange(woken_for_, constrained.size()))) {
+    for (Node* node : watchers_->Take(*changed)) {
+      if (node->is_erased()) continue;
+      Requeue(*node, true);
+      woken = true;
+    }
+  }
+  return woken;
 }
 
 absl::Status Driver::Walk(Graph& graph) {
   for (Value* input : graph.inputs) numbers_.Equal(*input);
   worklist_.Begin(graph);
   absl::Status status;
-  while (Node* node = status.ok() ? worklist_.Next() : nullptr) {
+  while (status.ok()) {
+    // New facts wait for the end of the walk: the batch dim occurs everywhere.
+    Node* node = worklist_.Next();
+    if (node == nullptr && WakeWatchers()) continue;
+    if (node == nullptr) break;
     status = Visit(*node);
     status.Update(rewriter_.error_);
     if (++log_.visits % kVisitsPerProgress == 0 && settings_.progress &&

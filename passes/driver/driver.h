@@ -6,13 +6,16 @@
 #include <cstdint>
 #include <optional>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "passes/driver/constant_pool.h"
+#include "passes/driver/knowledge.h"
 #include "passes/driver/lineage.h"
 #include "passes/driver/value_numbers.h"
+#include "passes/driver/watchers.h"
 #include "passes/driver/worklist.h"
 #include "passes/edit/rewriter.h"
 #include "passes/pipeline/pipeline.h"
@@ -32,10 +35,15 @@ class Driver final : public Scope {
   Driver(Model& model, const Pipeline& pipeline, const Settings& settings, Schemas* schemas, RunLog& log);
 
   Rewriter& rewriter() { return rewriter_; }
-  // Runs to a fixed point. The facts are then up to date.
+  // Visits the nodes that an edit or a new fact has touched, until none is left. The facts are then up to
+  // date.
+  absl::Status Settle();
+  // The same, and then every node, until no edit is made: a pattern may reach past an edit's neighbours.
   absl::Status Converge();
-  // Whether there are any.
-  bool EnableLateRules();
+  void EnableLateRules();
+  // Between these two, the driver knows only what another run would find out about the model as it is now.
+  absl::Status StartAfresh();
+  absl::Status Resume();
   absl::Status RunPass(const Pass& pass, StepCount& count);
   // Writes the steps' counts, and the invalid nodes and declined edits that are left, to the log.
   void CloseLog();
@@ -67,6 +75,10 @@ class Driver final : public Scope {
   // Commits what the step proposes. Whether it made an edit.
   bool EndStep(Step& step, Clock::time_point start);
 
+  absl::Status InferAndConverge();
+  absl::Status RunRound(bool every_node);
+  // Whether a new fact has requeued a node.
+  bool WakeWatchers();
   absl::Status Walk(Graph& graph);
   absl::Status Visit(Node& node);
   absl::Status Infer(Node& node, bool in_walk);
@@ -76,7 +88,7 @@ class Driver final : public Scope {
   bool MergeWithTwin(Node& node);
   bool Fold(Node& node);
   bool MergeEqualOutputs(Node& node);
-  void TryRules(Node& node);
+  void TryRules(Node& node, bool only_late);
   // Whether it made an edit, or failed.
   bool TryRule(Step& step, Node& node, Clock::time_point start);
 
@@ -115,7 +127,16 @@ class Driver final : public Scope {
   // For each node, the last refusal of each rule that matched it.
   absl::flat_hash_map<const Node*, absl::InlinedVector<DeclinedEdit, 1>> refusals_;
   std::vector<const Graph*> entered_;
-  uint32_t inferred_epoch_ = 0;  // The facts about dims that every node has seen.
+  // What StartAfresh has set aside.
+  std::optional<Knowledge> knowledge_;
+  absl::flat_hash_map<const Node*, Diagnostic> earlier_diagnostics_;
+  int64_t edits_before_fresh_start_ = 0;
+  bool only_infers_ = false;
+  std::optional<Watchers> watchers_;  // Only while new facts lead to more.
+  size_t woken_for_ = 0;              // How many of the pool's constrained expressions they have heard of.
+  uint32_t inferred_epoch_ = 0;       // The facts about dims that every node has seen.
+  // The edits and the facts that every node has been offered to the rules with.
+  std::pair<int64_t, uint32_t> swept_ = {-1, 0};
   int64_t edits_before_step_ = 0;
   int64_t node_count_ = 0;
   int64_t visits_before_round_ = 0;

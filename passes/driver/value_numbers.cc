@@ -1,6 +1,7 @@
 #include "passes/driver/value_numbers.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "absl/hash/hash.h"
 
@@ -46,6 +47,10 @@ bool HoldTheSame(const Fact& a, const Fact& b) {
          a.denominator == b.denominator && a.splat.Equals(b.splat);
 }
 
+uint64_t KeyIn(const Graph* graph, size_t hash) {
+  return std::rotl(uint64_t{reinterpret_cast<uintptr_t>(graph)}, 32) ^ hash;
+}
+
 }  // namespace
 
 Node* ValueNumbers::Twin(Node& node, const Signature* signature) {
@@ -56,11 +61,11 @@ Node* ValueNumbers::Twin(Node& node, const Signature* signature) {
            AreTwins(node, *other, commutative, signature);
   };
   for (const Graph* outer = node.graph()->parent(); outer != nullptr; outer = outer->parent()) {
-    const auto found = nodes_.find({outer, hash});
+    const auto found = nodes_.find(KeyIn(outer, hash));
     if (found == nodes_.end() || !matches(found->second) || found->second->graph() != outer) continue;
     if (found->second->IsBefore(*AncestorIn(*outer, &node))) return found->second;
   }
-  Node*& entry = nodes_[{node.graph(), hash}];
+  Node*& entry = nodes_[KeyIn(node.graph(), hash)];
   Node* twin = matches(entry) && entry->graph() == node.graph() ? entry : nullptr;
   if (twin == nullptr || node.IsBefore(*twin)) entry = &node;
   return twin;
@@ -76,11 +81,11 @@ Value* ValueNumbers::Equal(Value& value) {
            (other->producer == nullptr || !other->producer->is_erased()) && HoldTheSame(fact, other->fact);
   };
   for (const Graph* outer = value.graph->parent(); outer != nullptr; outer = outer->parent()) {
-    const auto found = values_.find({outer, hash});
+    const auto found = values_.find(KeyIn(outer, hash));
     if (found == values_.end() || !matches(found->second)) continue;
     if (value.producer != nullptr && IsVisibleAt(*found->second, *value.producer)) return found->second;
   }
-  Value*& entry = values_[{value.graph, hash}];
+  Value*& entry = values_[KeyIn(value.graph, hash)];
   Value* equal = matches(entry) && entry->graph == value.graph ? entry : nullptr;
   if (equal == nullptr || value.producer == nullptr || !IsVisibleAt(*equal, *value.producer)) entry = &value;
   return equal;

@@ -1,8 +1,7 @@
 // Finds nodes and values that equal earlier ones: by how they are computed, and by what they hold.
 #pragma once
 
-#include <cstddef>
-#include <utility>
+#include <cstdint>
 
 #include "absl/container/flat_hash_map.h"
 #include "ir/graph.h"
@@ -20,10 +19,9 @@ class ValueNumbers {
   Value* Equal(Value& value);
 
  private:
-  using Key = std::pair<const Graph*, size_t>;
-
-  absl::flat_hash_map<Key, Node*> nodes_;
-  absl::flat_hash_map<Key, Value*> values_;
+  // By a hash that includes the graph.
+  absl::flat_hash_map<uint64_t, Node*> nodes_;
+  absl::flat_hash_map<uint64_t, Value*> values_;
 };
 
 }  // namespace onnxfold

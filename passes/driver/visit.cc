@@ -36,22 +36,27 @@ bool IsOffered(const Rule& rule, const Node& node, bool late) {
 }  // namespace
 
 absl::Status Driver::Visit(Node& node) {
+  const bool only_late = std::exchange(node.only_late, false) && !node.stale;
   const bool may_edit = visits_left_ > 0;
   visits_left_ -= may_edit ? 1 : 0;
+  // Even while it only infers: the pool must hold the constants in use before a rule drafts their like.
   if (may_edit && merge_constants_->enabled) MergeConstantInputs(node);
   if (node.stale) {
     RETURN_IF_ERROR(Infer(node, true));
     if (node.is_erased()) return absl::OkStatus();
   }
-  if (!may_edit || node.pinned) return absl::OkStatus();
-  if (node.valid && (Fold(node) || MergeWithTwin(node) || MergeEqualOutputs(node))) return absl::OkStatus();
+  if (watchers_) watchers_->Watch(node);
+  if (!may_edit || only_infers_ || node.pinned) return absl::OkStatus();
+  if (!only_late && node.valid && (Fold(node) || MergeWithTwin(node) || MergeEqualOutputs(node)))
+    return absl::OkStatus();
   if (finder_ != nullptr && (TryUserRules(node) || reserved_.contains(&node))) return absl::OkStatus();
-  if (node.valid) TryRules(node);
+  if (node.valid) TryRules(node, only_late);
   return absl::OkStatus();
 }
 
 absl::Status Driver::Infer(Node& node, bool in_walk) {
   node.stale = false;
+  node.inferred_at = model_.exprs.epoch();
   if (node.valid && !node.has_subgraphs() && !node.outputs().empty() && AllUsedOutputsAreConstant(node)) {
     return absl::OkStatus();
   }
@@ -201,12 +206,13 @@ bool Driver::MergeEqualOutputs(Node& node) {
   return false;
 }
 
-void Driver::TryRules(Node& node) {
+void Driver::TryRules(Node& node, bool only_late) {
   // A rule may add op types, which moves the table.
   const std::span<Step* const> rules = RulesFor(*node.op);
   if (rules.empty()) return;
   const Clock::time_point start = Clock::now();
   for (Step* step : rules) {
+    if (only_late && !step->rule->late) continue;
     if (IsOffered(*step->rule, node, late_) && TryRule(*step, node, start)) return;
   }
 }
@@ -214,7 +220,10 @@ void Driver::TryRules(Node& node) {
 bool Driver::TryRule(Step& step, Node& node, Clock::time_point start) {
   adopted_.clear();
   BeginStep(step, node);
-  if (!step.rule->apply(rewriter_, node)) rewriter_.TakeBack();
+  if (!step.rule->apply(rewriter_, node)) {
+    if (rewriter_.edits() == edits_before_step_ && rewriter_.IsAtRest()) return false;
+    rewriter_.TakeBack();
+  }
   if (!EndStep(step, start) && rewriter_.error_.ok()) return false;
   if (finder_ != nullptr) line_length_ = lineage_.Extend(step.name, node, adopted_);
   if (!node.is_erased()) Requeue(node, false);

@@ -83,7 +83,7 @@ void Rewriter::Apply() {
 
 void Rewriter::MoveUses(Value* old, Value* value) {
   ++edits_;
-  if (!old->is_new && !old->name.empty()) log_.touched.emplace_back(old->name, step_);
+  if (settings().trace && !old->is_new && !old->name.empty()) log_.touched.emplace_back(old->name, step_);
   context_.steps.Inherit(*old, *value);
   // Names in a function or a subgraph mean nothing outside it.
   const bool takes_name =
@@ -143,7 +143,7 @@ void Rewriter::Edited(Node& node) {
   context_.steps.Notice(node);
   for (const Value* output : node.outputs()) {
     if (output == nullptr) continue;
-    if (!output->is_new) log_.touched.emplace_back(output->name, step_);
+    if (settings().trace && !output->is_new) log_.touched.emplace_back(output->name, step_);
     if (output->uses.size() > kUsesThatMatter) continue;
     for (const Use& use : output->uses) driver_.Requeue(*use.node, false);
   }

@@ -118,7 +118,9 @@ bool IsIrreplaceableOutput(const Value* value) {
 }
 
 bool IsAnyOf(const Node& node, ListOf<std::string_view> ops) {
-  return std::ranges::any_of(ops, [&](std::string_view op) { return node.Is(op); });
+  const std::string_view name = node.op->name;
+  return std::ranges::any_of(
+      ops, [&](std::string_view op) { return op.size() == name.size() && op[0] == name[0] && node.Is(op); });
 }
 
 bool IsShapeArithmetic(const Value* value) {

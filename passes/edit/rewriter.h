@@ -122,6 +122,11 @@ class Rewriter {
   std::span<const Attribute> SaveAttributes(std::span<const Attribute> attributes);
   static void SetInputAndTrim(Node& node, size_t i, Value* value);
   void WillChange(Node& node);
+  // Whether nothing is left to commit, take back or sweep.
+  bool IsAtRest() const {
+    return edit_.empty() && edit_.numerics == Numerics::kExact && edit_.waivers == 0 && drafts_.empty() &&
+           fresh_constants_.empty() && lost_use_.empty() && error_.ok();
+  }
   void Apply();
   void TakeBack();
   void ClearEdit();

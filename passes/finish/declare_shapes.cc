@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <tuple>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
@@ -82,7 +83,7 @@ class Declarer {
     model_.graph->ForEachNode([&](const Node& node) {
       for (Value* output : node.outputs()) {
         if (output == nullptr || !IsInferred(*output)) continue;
-        output->declared = inner_values ? Declare(output->fact, output->declared, false) : nullptr;
+        output->declared = inner_values ? DeclareInner(*output) : nullptr;
       }
     });
     model_.graph->ForEachGraph([&](Graph& graph) {
@@ -110,6 +111,14 @@ class Declarer {
   std::string_view NameFor(Expr dim, bool is_output) {
     if (is_output) return names_.InputName(dim);
     return symbolic_ ? names_.Name(dim) : std::string_view();
+  }
+
+  // Values that the file declared alike, and that have one type and shape, share a declaration.
+  const DeclaredType* DeclareInner(const Value& value) {
+    const Fact& fact = value.fact;
+    const DeclaredType*& type = shared_[{value.declared, fact.dtype, fact.ranked, fact.dims}];
+    if (type == nullptr) type = Declare(fact, value.declared, false);
+    return type;
   }
 
   const DeclaredType* Declare(const Fact& fact, const DeclaredType* old, bool is_output) {
@@ -140,6 +149,7 @@ class Declarer {
   Model& model_;
   DimNames names_;
   bool symbolic_;
+  absl::flat_hash_map<std::tuple<const DeclaredType*, DType, bool, Exprs>, const DeclaredType*> shared_;
 };
 
 }  // namespace

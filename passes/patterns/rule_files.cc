@@ -5,6 +5,7 @@
 #include "ir/text.h"
 #include "passes/edit/match.h"
 #include "passes/patterns/form_index.h"
+#include "passes/patterns/outline.h"
 #include "passes/patterns/replacement.h"
 #include "passes/patterns/terms.h"
 #include "passes/pipeline/settings.h"
@@ -31,6 +32,7 @@ bool ApplyForms(Rewriter& rewriter, Node& node, Forms forms, bool is_users) {
     if (settings.fold.exact && form.numerics != Numerics::kExact && !form.lowers) continue;
     const Term& root = form.terms[form.root];
     if (root.kind == TermKind::kOp && root.op != node.op->name) continue;
+    if (!explains && !FitsInOutline(form, node)) continue;
     NearMiss miss;
     const auto replace = [&](const Match& match) { return Replace(rewriter, form, node, match); };
     if (Matcher(rewriter, form, node, replace, explains ? &miss : nullptr).Run()) return true;

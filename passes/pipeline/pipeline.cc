@@ -54,32 +54,43 @@ class PassManager {
   absl::Status RunStage(Stage stage) {
     for (const Pass& pass : pipeline_.passes) {
       if (pass.stage != stage || !pass.run || IsSkipped(settings_, pass.name)) continue;
-      const int64_t edits = driver_.rewriter().edits();
+      const int64_t before = edits();
       StepCount count;
       RETURN_IF_ERROR(driver_.RunPass(pass, count));
       Record(pass.name, count);
-      if (stage == Stage::kSimplify && edits != driver_.rewriter().edits()) RETURN_IF_ERROR(Converge());
+      if (stage == Stage::kSimplify && edits() != before) RETURN_IF_ERROR(Drive(&Driver::Settle));
     }
     return absl::OkStatus();
   }
 
   absl::Status Simplify() {
-    RETURN_IF_ERROR(Converge());
-    bool late = false;
-    for (int turn = 0; turn < kMostTurns; ++turn) {
-      const int64_t edits = driver_.rewriter().edits();
+    RETURN_IF_ERROR(Drive(&Driver::Settle));
+    RETURN_IF_ERROR(RunStage(Stage::kSimplify));
+    driver_.EnableLateRules();
+    const int64_t early_edits = edits();
+    RETURN_IF_ERROR(Drive(&Driver::Settle));
+    if (edits() == 0) RETURN_IF_ERROR(Drive(&Driver::Converge));
+    if (edits() != early_edits) RETURN_IF_ERROR(RunStage(Stage::kSimplify));
+    // A fact has many true forms, and they prove different things. So that a second run finds nothing, it is
+    // made here: the last turn is one that starts from the inputs alone, and makes no edit.
+    int64_t settled = 0;
+    for (int turn = 0; turn < kMostTurns && edits() != settled; ++turn) {
+      settled = edits();
+      RETURN_IF_ERROR(Drive(&Driver::StartAfresh));
       RETURN_IF_ERROR(RunStage(Stage::kSimplify));
-      if (!std::exchange(late, true) && driver_.EnableLateRules()) RETURN_IF_ERROR(Converge());
-      if (edits == driver_.rewriter().edits()) break;
+      RETURN_IF_ERROR(Drive(&Driver::Resume));
+      if (edits() != settled) RETURN_IF_ERROR(RunStage(Stage::kSimplify));
     }
     return absl::OkStatus();
   }
 
  private:
-  absl::Status Converge() {
+  int64_t edits() const { return driver_.rewriter().edits(); }
+
+  absl::Status Drive(absl::Status (Driver::*work)()) {
     StepCount count;
-    const Pass converge = {.name = kSimplifyPass, .run = [&](Rewriter&) { return driver_.Converge(); }};
-    RETURN_IF_ERROR(driver_.RunPass(converge, count));
+    const Pass simplify = {.name = kSimplifyPass, .run = [&](Rewriter&) { return (driver_.*work)(); }};
+    RETURN_IF_ERROR(driver_.RunPass(simplify, count));
     Record(kSimplifyPass, count);
     return absl::OkStatus();
   }

@@ -9,7 +9,7 @@
 namespace onnxfold {
 namespace {
 
-size_t HashOfText(std::string_view text) { return absl::HashOf(text); }
+size_t HashOfText(std::string_view text) { return TextHash()(text); }
 
 size_t HashOfOperand(const Value* value) {
   constexpr int64_t kSmall = 16;

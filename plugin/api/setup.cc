@@ -25,6 +25,7 @@ Settings SettingsFor(const Options& options) {
   settings.fold.fold_quantize = settings.fold_quantize;
   settings.fold.threads = settings.threads;
   settings.progress = options.progress;
+  settings.trace = options.trace;
   settings.verify_ir = std::getenv("ONNXFOLD_VERIFY_IR") != nullptr;
   return settings;
 }

@@ -1,4 +1,5 @@
 #include <chrono>
+#include <deque>
 #include <utility>
 
 #include "absl/strings/str_join.h"
@@ -31,7 +32,7 @@ class AddedTime {
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 
-using NamedValues = std::vector<std::pair<std::string_view, const Value*>>;
+using NamedValues = std::deque<std::pair<std::string_view, const Value*>>;
 
 // The main graph comes first, so its names win.
 void ListValues(const Model& model, NamedValues& values) {
@@ -42,7 +43,8 @@ void ListValues(const Model& model, NamedValues& values) {
   };
   model.graph->ForEachGraph([&](Graph& graph) {
     for (size_t i = 0; i < graph.outputs.size(); ++i) {
-      values.emplace_back(graph.outputs[i].name, graph.output_values()[i]);
+      const Value* value = graph.output_values()[i];
+      if (value->name != graph.outputs[i].name) values.emplace_back(graph.outputs[i].name, value);
     }
     add(graph.inputs);
     add(graph.initializers);
@@ -73,7 +75,7 @@ void CountDeclined(const DeclinedEdit& edit, std::vector<Report::Declined>& coun
   ++entry->count;
 }
 
-void CopyLog(const RunLog& log, bool trace, Report& report) {
+void CopyLog(const RunLog& log, Report& report) {
   for (const StepCount& pass : log.passes) report.passes.push_back({pass.name, pass.count, pass.seconds});
   for (const StepCount& rule : log.rules) report.rules.push_back({rule.name, rule.count, rule.seconds});
   for (const DeclinedEdit& edit : log.declined) CountDeclined(edit, report.declined);
@@ -88,7 +90,6 @@ void CopyLog(const RunLog& log, bool trace, Report& report) {
   for (const Leftover& left : log.leftovers) {
     report.leftovers.push_back({left.reason, left.hint, left.op, left.nodes});
   }
-  if (!trace) return;
   for (const auto& [value, rule] : log.touched) report.touched.push_back({Cat(value), Cat(rule)});
 }
 
@@ -161,7 +162,7 @@ class Simplified::State {
     schemas = MakeSchemas(*model);
     ASSIGN_OR_RETURN(const RunLog log, setup->pipeline.Run(*model, setup->settings, schemas.get()));
     if (options.strict && !log.diagnostics.empty()) return StrictFailure(log.diagnostics);
-    CopyLog(log, options.trace, report);
+    CopyLog(log, report);
     if (options.explain) report.unfired_rules = UnfiredRules(setup->rules.forms(), setup->settings, log);
     CompareCensuses(before, Census(*model), report);
     if (plan) RETURN_IF_ERROR(MeasureMemory(*plan, {options.align, options.padding}));

@@ -277,7 +277,7 @@ absl::Status GraphReader::ReadNodes(const std::vector<std::string_view>& message
 }
 
 absl::Status GraphReader::AddValueInfo(std::string_view message) {
-  ASSIGN_OR_RETURN(const ValueInfo info, ReadValueInfo(source_.model.arena, message));
+  ASSIGN_OR_RETURN(const ValueInfo info, ReadValueInfo(source_, message));
   Value* value = Find(info.name);
   if (value != nullptr && value->declared == nullptr) value->declared = info.declared;
   return absl::OkStatus();
@@ -299,12 +299,11 @@ absl::Status GraphReader::PinAnnotated(std::string_view message) {
 
 absl::Status GraphReader::ReadGraph(const Pieces& message) {
   if (depth_ > kMaxNesting) return BadModel("subgraphs are nested more than ", kMaxNesting, " deep");
-  Arena& arena = source_.model.arena;
   GraphMessage read;
   RETURN_IF_ERROR(ScanGraph(source_, Scanner(message), read, graph_));
   names_.reserve(read.inputs.size() + read.initializers.size() + read.nodes.size());
   for (const std::string_view input : read.inputs) {
-    ASSIGN_OR_RETURN(const ValueInfo info, ReadValueInfo(arena, input));
+    ASSIGN_OR_RETURN(const ValueInfo info, ReadValueInfo(source_, input));
     RETURN_IF_ERROR(AddInput(info.name, info.declared));
   }
   for (const std::string_view tensor : read.initializers) RETURN_IF_ERROR(AddInitializer(tensor));
@@ -314,7 +313,7 @@ absl::Status GraphReader::ReadGraph(const Pieces& message) {
   RETURN_IF_ERROR(ReadNodes(read.nodes));
   for (const std::string_view info : read.value_infos) RETURN_IF_ERROR(AddValueInfo(info));
   for (const std::string_view output : read.outputs) {
-    ASSIGN_OR_RETURN(const ValueInfo info, ReadValueInfo(arena, output));
+    ASSIGN_OR_RETURN(const ValueInfo info, ReadValueInfo(source_, output));
     RETURN_IF_ERROR(AddOutput(info.name, info.declared));
   }
   for (const std::string_view annotation : read.annotations) RETURN_IF_ERROR(PinAnnotated(annotation));

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "ir/text.h"
 #include "proto/read/attribute_reader.h"
 #include "proto/read/source.h"
 #include "proto/wire.h"
@@ -65,7 +66,7 @@ class GraphReader {
   Graph& graph_;
   GraphReader* outer_;
   int depth_;
-  absl::flat_hash_map<std::string_view, Definition> names_;
+  absl::flat_hash_map<std::string_view, Definition, TextHash> names_;
   std::vector<Unplaced> nodes_;
   std::vector<std::string_view> input_names_;
   std::vector<UnreadGraph> subgraphs_;

@@ -6,8 +6,10 @@
 #include <memory>
 #include <string_view>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
 #include "ir/model.h"
+#include "ir/text.h"
 
 namespace onnxfold {
 
@@ -34,6 +36,8 @@ struct Source {
   std::function<absl::StatusOr<Tensor>(const ExternalEntries&, DType, std::span<const int64_t> dims)>
       external;
   size_t bytes_since_eviction = 0;
+  // By their encoding. Most values share their type with many others.
+  absl::flat_hash_map<std::string_view, const DeclaredType*, TextHash> types;
 };
 
 // Fills `source.model`, which is empty, from a ModelProto, and checks it.

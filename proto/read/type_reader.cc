@@ -118,7 +118,8 @@ absl::Status ReadType(Arena& arena, std::string_view message, DeclaredType& type
   }
 }
 
-absl::StatusOr<ValueInfo> ReadValueInfo(Arena& arena, std::string_view message) {
+absl::StatusOr<ValueInfo> ReadValueInfo(Source& source, std::string_view message) {
+  Arena& arena = source.model.arena;
   std::string_view name;
   Joiner encoded;
   Joiner extra;
@@ -133,11 +134,19 @@ absl::StatusOr<ValueInfo> ReadValueInfo(Arena& arena, std::string_view message) 
     }
   }
   RETURN_IF_ERROR(scanner.status());
-  auto* type = arena.New<DeclaredType>();
-  type->extra = extra.Finish(arena);
-  const absl::Status status = ReadType(arena, encoded.Finish(arena), *type);
-  if (!status.ok()) return Within(Cat("the type of '", name, "'"), status);
-  return ValueInfo{name, type};
+  const std::string_view bytes = encoded.Finish(arena);
+  const DeclaredType*& shared = source.types[bytes];
+  if (shared == nullptr) {
+    DeclaredType type;
+    const absl::Status status = ReadType(arena, bytes, type);
+    if (!status.ok()) return Within(Cat("the type of '", name, "'"), status);
+    shared = arena.New<DeclaredType>(type);
+  }
+  const std::string_view notes = extra.Finish(arena);
+  if (notes.empty()) return ValueInfo{name, shared};
+  auto* own = arena.New<DeclaredType>(*shared);
+  own->extra = notes;
+  return ValueInfo{name, own};
 }
 
 }  // namespace onnxfold

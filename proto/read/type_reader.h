@@ -6,6 +6,7 @@
 #include "absl/status/statusor.h"
 #include "ir/arena.h"
 #include "ir/graph.h"
+#include "proto/read/source.h"
 
 namespace onnxfold {
 
@@ -14,7 +15,7 @@ struct ValueInfo {
   const DeclaredType* declared = nullptr;
 };
 
-absl::StatusOr<ValueInfo> ReadValueInfo(Arena& arena, std::string_view message);
+absl::StatusOr<ValueInfo> ReadValueInfo(Source& source, std::string_view message);
 // From a TypeProto, which must outlive `type`.
 absl::Status ReadType(Arena& arena, std::string_view message, DeclaredType& type);
 

@@ -80,7 +80,7 @@ void ValueNames::ClaimAll(const Graph& graph) {
 NodeNames::NodeNames(const Graph& graph) {
   size_t count = 0;
   for (const Node* node = graph.first(); !node->is_sink(); node = node->next()) count += !node->name.empty();
-  absl::flat_hash_set<std::string_view> taken;
+  absl::flat_hash_set<std::string_view, TextHash> taken;
   taken.reserve(count);
   std::vector<const Node*> repeats;
   for (const Node* node = graph.first(); !node->is_sink(); node = node->next()) {

@@ -8,6 +8,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "ir/arena.h"
 #include "ir/graph.h"
+#include "ir/text.h"
 
 namespace onnxfold {
 
@@ -40,7 +41,7 @@ class ValueNames {
   bool Claim(const Value& value, const Graph& graph);
   bool Holds(const Value& value) const;
 
-  absl::flat_hash_map<std::string_view, std::pair<const Value*, const Graph*>> last_claim_;
+  absl::flat_hash_map<std::string_view, std::pair<const Value*, const Graph*>, TextHash> last_claim_;
   std::vector<const Value*> waiting_;
   absl::flat_hash_map<const Value*, std::string_view> renamed_;
   NameMaker maker_;

@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include <functional>
+#include <string>
 
 #include "passes/edit/rewriter.h"
 #include "passes/pipeline/pipeline.h"
@@ -14,10 +15,17 @@ class ChainBuilder {
   ChainBuilder() {
     model_.ir_version = 8;
     model_.opsets = {{.version = 17}};
-    input = model_.NewValue(model_.graph, "x");
-    input->role = ValueRole::kInput;
-    input->declared = &type_;
-    model_.graph->inputs = {input};
+    input = NewInput("x", &type_);
+  }
+
+  Value* NewInput(const std::string& name, const DeclaredType* type) {
+    Value* value = model_.graph->inputs.emplace_back(model_.NewValue(model_.graph, model_.arena.Save(name)));
+    value->role = ValueRole::kInput;
+    value->declared = type;
+    return value;
+  }
+  void AddOutput(const std::string& name, Value* value) {
+    model_.graph->AddOutput({model_.arena.Save(name)}, value);
   }
 
   Value* Add(std::string_view op, ListOf<Value*> inputs, ListOf<Attribute> attributes = {}) {
@@ -77,6 +85,32 @@ TEST(Linearity, EveryLinkComputesTheSameValue) {
 TEST(Linearity, TransposesCancelAcrossTheChain) {
   ExpectLinear(
       [](ChainBuilder& chain, Value* last) { return chain.Add("Sin", {chain.Add("Transpose", {last})}); });
+}
+
+// A Squeeze has a rank only once its rows are known. The Concat after it then tells the rows of the link
+// before.
+TEST(Linearity, EachFactEnablesTheOneBefore) {
+  const std::array open_dims = {DeclaredDim{}, DeclaredDim{.form = DeclaredDim::kNumber, .number = 2}};
+  const std::array fixed_dims = {DeclaredDim{.form = DeclaredDim::kNumber, .number = 4}, open_dims[1]};
+  const DeclaredType open = {
+      .kind = ValueKind::kTensor, .dtype = DType::kFloat, .ranked = true, .dims = open_dims};
+  DeclaredType fixed = open;
+  fixed.dims = fixed_dims;
+  const auto visits = [&](int length) {
+    ChainBuilder chain;
+    Value* first = chain.NewInput("first", &open);
+    Value* last = first;
+    for (int i = 0; i < length; ++i) {
+      Value* next = chain.NewInput("x" + std::to_string(i), i + 1 < length ? &open : &fixed);
+      chain.AddOutput("y" + std::to_string(i),
+                      chain.Add("Concat", {last, chain.Add("Squeeze", {next})}, {IntAttribute("axis", 1)}));
+      last = next;
+    }
+    const int64_t count = chain.CountVisits(chain.Add("Tanh", {chain.input}));
+    EXPECT_EQ(Resolve(first->fact.dims[0]), 4);
+    return count;
+  };
+  EXPECT_LE(visits(500), 11 * visits(50));
 }
 
 }  // namespace

@@ -2,7 +2,6 @@
 
 import os
 import subprocess
-from collections import Counter
 
 import numpy as np
 import onnx
@@ -13,6 +12,8 @@ from random_programs import Program
 
 FIRST_SEED = int(os.environ.get("ONNXFOLD_TEST_SEED", "0"))
 PROGRAMS = int(os.environ.get("ONNXFOLD_TEST_PROGRAMS", "120"))
+# With these, facts that are inferred afresh allow an edit that the first ones did not.
+HARD_SEEDS = (488, 667)
 RUNTIME_ERRORS = (runtime.Fail, runtime.InvalidArgument, runtime.RuntimeException, runtime.InvalidGraph)
 
 
@@ -23,11 +24,6 @@ def simplify(onnxfold, flags, source, target):
     assert done.returncode == 0, done.stderr
     assert "limit of work" not in done.stderr
     return onnx.load(target)
-
-
-def ops_of(graph):
-    ops = Counter(node.op_type for node in graph.node)
-    return sum((ops_of(a.g) for node in graph.node for a in node.attribute if a.HasField("g")), ops)
 
 
 def successful_runs(model, feeds):
@@ -44,9 +40,9 @@ def successful_runs(model, feeds):
             continue
 
 
-@pytest.mark.parametrize("seed", range(FIRST_SEED, FIRST_SEED + PROGRAMS))
+@pytest.mark.parametrize("seed", sorted({*range(FIRST_SEED, FIRST_SEED + PROGRAMS), *HARD_SEEDS}))
 def test_random_program(onnxfold, tmp_path, seed):
-    source, once, twice = (tmp_path / f"{name}.onnx" for name in ("source", "once", "twice"))
+    source, once = tmp_path / "source.onnx", tmp_path / "once.onnx"
     program = Program(seed)
     onnx.save(program.proto, source)
     flags = [[], [], [], ["--exact"], ["--no-reshape-zero"]][seed % 5]
@@ -64,6 +60,5 @@ def test_random_program(onnxfold, tmp_path, seed):
             np.testing.assert_allclose(
                 got, tensors[output.name], 1e-5, strict=True, err_msg=f"{output.name} at {sizes}"
             )
-    assert ops_of(simplify(onnxfold, flags, once, twice).graph) == ops_of(result.graph), (
-        "a second run found more"
-    )
+    second = subprocess.run([onnxfold, "--check", *flags, once], capture_output=True, text=True, timeout=60)
+    assert second.returncode == 0, second.stdout

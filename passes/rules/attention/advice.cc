@@ -1,7 +1,9 @@
 // Tells the user about blocks that stay: why, and which flags would fuse them.
 #include <algorithm>
 #include <map>
+#include <utility>
 
+#include "absl/container/flat_hash_map.h"
 #include "ir/text.h"
 #include "passes/edit/match.h"
 #include "passes/rules/attention/fusion.h"
@@ -51,16 +53,25 @@ absl::Status AdviseOnAttention(Rewriter& rewriter) {
   int64_t blocks = 0;
   int64_t saved = 0;
   std::map<std::pair<std::string, std::string>, std::vector<std::string>> groups;
+  // For the hint, a block with the scores' shape and the length of an earlier one is taken to save as much.
+  absl::flat_hash_map<std::pair<Exprs, int64_t>, int64_t> saved_by_layer;
+  int64_t last_block = 0;
   rewriter.model().graph->ForEachNode([&](Node& node) {
     ++nodes;
     const std::optional<Block> block = node.Is("Softmax") ? BlockAround(node) : std::nullopt;
     if (!block) return;
+    const std::pair layer(node.output()->fact.dims, nodes - std::exchange(last_block, nodes));
+    if (const auto like = saved_by_layer.find(layer); like != saved_by_layer.end() && !settings.explain) {
+      ++blocks;
+      saved += like->second;
+      return;
+    }
     rewriter.SetPosition(&node);
     const Fusion fusion = PlanFusion(rewriter, *block);
     if (settings.explain) groups[WhyNotFused(rewriter, *block, fusion)].emplace_back(NameOf(node));
     if (!fusion.obstacle.empty()) return;
     ++blocks;
-    saved += fusion.SavedNodes(*block);
+    saved += saved_by_layer[layer] = fusion.SavedNodes(*block);
   });
   for (auto& [why, names] : groups)
     rewriter.log().leftovers.push_back({why.first, why.second, "Softmax", std::move(names)});
