@@ -1,6 +1,12 @@
 #include "passes/opsets/forms.h"
 
 #include <algorithm>
+#include <functional>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "passes/opsets/pooling.h"
 
 namespace onnxfold::opsets {
 namespace {
@@ -96,7 +102,33 @@ absl::Status HalveLast(Speller& s, Node& node) {
   return s.Replace(s("Mul", {s("Mul", {parts.x, parts.gate}), parts.half}));
 }
 
+bool CountsEndPads(const Node& node) {
+  constexpr int64_t kDilatedSince = 19;
+  if (!node.Is("AveragePool") || node.op->version < kDilatedSince || IntOf(node, "count_include_pad", 0) == 0)
+    return false;
+  const Ints pads = *IntsOf(node, "pads");
+  return std::any_of(pads.begin() + std::ssize(pads) / 2, pads.end(), std::identity());
+}
+
+// Sound: padding that counts is zeros of the image. It is no Pad, which a runtime would take into the pool
+// again.
+absl::Status AppendZeros(Speller& s, Node& node) {
+  ASSIGN_OR_RETURN(PoolWindow window, PoolWindow::Of(node));
+  if (window.ceil_mode && window.MayStartInPadding())
+    return Cannot("its last window may start in the padding");
+  Value* x = node.input(0);
+  const int rank = x->fact.rank();
+  for (int axis = 2; axis < rank; ++axis) {
+    const int64_t count = std::exchange(window.pads[window.kernel.size() + axis - 2], 0);
+    if (count == 0) continue;
+    Value* shape = s.Concat({s.Dims(x, 0, axis), s.List({count}), s.Dims(x, axis + 1, rank)});
+    x = s.Concat({x, s.Fill(0, x->fact.dtype, shape)}, axis);
+  }
+  return s.Replace(s.Again({x}, {IntsAttribute("pads", window.pads)})->output());
+}
+
 constexpr OpForm kOpForms[] = {
+    {"average-pool-end-pads", CountsEndPads, AppendZeros},
     {"gelu-halved-gate", [](const Node& node) { return HalvedGateOf(node).has_value(); }, HalveLast},
     {"sequence-lens", HasSequenceLengths, LowerSequenceLengths},
 };

@@ -5,6 +5,7 @@
 #include "passes/opsets/bodies.h"
 #include "passes/opsets/converter.h"
 #include "passes/opsets/forms.h"
+#include "passes/opsets/guards.h"
 #include "passes/opsets/lowerings/lowerings.h"
 #include "passes/pipeline/pipeline.h"
 #include "passes/pipeline/settings.h"
@@ -187,6 +188,7 @@ void AddOpsetPasses(Pipeline& pipeline) {
   add("lower-forms", "Respells the forms that --lower names", Stage::kSimplify, opsets::LowerForms);
   add("convert-opset", "Applies --opset", Stage::kConvert, opsets::ConvertOpset);
   add("check-avoided-ops", "Names the avoided ops that remain", Stage::kFinish, opsets::NameRemainingOps);
+  pipeline.checks.push_back({"steps", opsets::CheckDynamicQuantization, kWaiveNumerics});
   opsets::AddLoweringRules(pipeline);
 }
 

@@ -168,7 +168,7 @@ Value* Speller::Slice(Value* x, int64_t axis, Value* start, Value* end, int64_t 
 }
 
 void Speller::AssumeNoZero(const std::optional<Exprs>& dims) {
-  if (!dims) return assumptions_.push_back(Cat("'", NameOf(node_), "' gives no empty tensor"));
+  if (!dims) return assumptions_.push_back("no computed Reshape target holds a 0");
   for (const Expr dim : *dims) AddNonZeroConditions(Resolve(dim), assumptions_);
 }
 

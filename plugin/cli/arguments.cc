@@ -9,6 +9,7 @@
 #include "plugin/cli/onnxsim_flags.h"
 #include "plugin/cli/streams.h"
 #include "plugin/options/option_set.h"
+#include "plugin/options/target.h"
 
 namespace onnxfold::cli {
 namespace {
@@ -22,6 +23,7 @@ struct Stated {
   OnnxsimFlags onnxsim{request, options};
   std::vector<std::string> rules_to_check;
   bool list_passes = false;
+  bool list_targets = false;
   bool help = false;
   bool version = false;
 };
@@ -55,6 +57,7 @@ std::vector<Flag> FlagsInto(Stated& stated) {
   add("--check-rules", "FILE", Into(stated.rules_to_check),
       "Look for a counter-example to each rule of a file");
   add("--list-passes", "", Into(stated.list_passes), "List the names that --skip takes");
+  add("--list-targets", "", Into(stated.list_targets), "Show the built-in targets, with their reasons");
   add("-v,--version", "", Into(stated.version), "Print the version");
   add("-h,--help", "", Into(stated.help), "Print this help");
 
@@ -142,9 +145,10 @@ Result<Request> ParseArguments(const std::vector<std::string>& arguments) {
   Result<std::vector<std::string>> files = ReadFlags(flags, SpellOutOnnxsimLists(arguments));
   if (!files.ok()) return Misuse(files.error().message);
   request.files = *std::move(files);
-  request.text = stated.help      ? HelpText(flags)
-                 : stated.version ? "onnxfold " + std::string(Version()) + "\n"
-                                  : stated.onnxsim.Listing();
+  request.text = stated.help           ? HelpText(flags)
+                 : stated.version      ? "onnxfold " + std::string(Version()) + "\n"
+                 : stated.list_targets ? ListTargets()
+                                       : stated.onnxsim.Listing();
   if (!request.text.empty()) {
     request.action = Request::Action::kPrint;
     return std::move(request);

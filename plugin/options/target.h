@@ -7,6 +7,9 @@
 
 namespace onnxfold {
 
+// A built-in target's name, or else a path.
 Result<OptionSet> LoadTarget(const std::string& target);
+// Each built-in target's name, and then its file, with the reasons.
+std::string ListTargets();
 
 }  // namespace onnxfold

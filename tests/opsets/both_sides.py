@@ -51,6 +51,7 @@ class Original:
 
     def __init__(self, folder, opset, graph, by_reference=False):
         self.model, self.path = parse(opset, graph), folder / "original.onnx"
+        self.result_path = folder / "result.onnx"
         self.feed = random_feed(self.model)
         self.outputs = run(self.model, self.feed, by_reference)
         for value, array in zip(self.model.graph.output, self.outputs, strict=True):
@@ -60,7 +61,7 @@ class Original:
 
     def simplified(self, onnxfold, *flags):
         """The result, once it has proved to be valid and to give the same outputs."""
-        path = self.path.with_name("result.onnx")
+        path = self.result_path
         done = subprocess.run([onnxfold, *map(str, flags), self.path, path], capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
         result = onnx.load(path)

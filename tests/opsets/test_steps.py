@@ -153,6 +153,8 @@ STEPS = {
     ),
     "attention mask up": (23, [24], node(f"{HEADS}, float[3,5] m", "Attention(q, k, v, m)")),
     "attention mask down": (24, [23], node(f"{HEADS}, float[3,5] m", "Attention(q, k, v, m)")),
+    "standard axes": (9, [13, 18], node(IMAGE, "MeanVarianceNormalization(x)")),
+    "no variance": (29, [21, 13], node("float[n,1] x", "MeanVarianceNormalization<axes = [1]>(x)")),
     "hamming window": (17, [29], "(int64 positive) => (y) { y = HammingWindow(positive) }"),
     "upsample": (7, [9, 10, 11, 19], node(IMAGE, "Upsample<scales = [1.0, 1.0, 1.5, 2.0]>(x)")),
     "resize shrinks": (10, [11, 13], resize('mode = "nearest"', "1, 1, 0.6, 0.6", operands="x, s")),

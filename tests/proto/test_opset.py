@@ -40,6 +40,16 @@ def test_a_function_is_inlined_only_if_a_step_needs_its_shapes(onnxfold, tmp_pat
     assert ops(result)[0] == left
 
 
+def test_weights_stay_constant_when_the_ir_version_passes_3(onnxfold, tmp_path):
+    model = parse(
+        "g (float[n,512] x, float[1] w) => (float[n,512] y) <float[1] w = {3}> { y = Mul(x, w) }", 8, 3
+    )
+    source, result = write(tmp_path / "in.onnx", model), tmp_path / "out.onnx"
+    fold(onnxfold, "--opset", 13, source, result)
+    assert_converted(source, result, 13)
+    assert [value.name for value in onnx.load(result).graph.input] == ["x"]
+
+
 def test_latest_is_the_newest_opset_of_onnx(onnxfold, tmp_path):
     fold(onnxfold, "--opset", "latest", write(tmp_path / "in.onnx", affine()), tmp_path / "out.onnx")
     onnx.checker.check_model(tmp_path / "out.onnx", full_check=True)
@@ -75,6 +85,12 @@ def test_a_step_that_needs_a_tensor_with_elements_says_so(onnxfold, tmp_path):
     assert "exact only if n != 0" in done.stderr
     [entry] = onnx.load(tmp_path / "out.onnx").metadata_props
     assert (entry.key, entry.value) == ("onnxfold.assumptions", "m != 0; n != 0")
+
+
+def test_an_op_that_onnx_runtime_loses_gets_a_warning(onnxfold, tmp_path):
+    source = write(tmp_path / "in.onnx", parse("g (float[2] x) => (float[2] y) { y = RandomNormalLike(x) }"))
+    assert not fold(onnxfold, "--opset", 21, source, tmp_path / "out.onnx").stderr
+    assert "only up to opset 21" in fold(onnxfold, "--opset", 22, source, tmp_path / "out.onnx").stderr
 
 
 @pytest.mark.parametrize(("version", "why"), [(6, "older than 7"), (99, "newer than 29")])

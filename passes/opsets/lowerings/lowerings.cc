@@ -4,6 +4,9 @@
 
 #include "passes/opsets/bodies.h"
 #include "passes/opsets/steps/steps.h"
+#include "passes/patterns/matcher.h"
+#include "passes/patterns/replacement.h"
+#include "passes/patterns/rule_files.h"
 
 namespace onnxfold::opsets {
 namespace {
@@ -16,6 +19,25 @@ const Lowering* FindLowering(const OpType& op) {
     }
   }
   return nullptr;
+}
+
+// The driver tries these too, but it does not run between the steps of a conversion.
+bool LowerByRuleFile(Rewriter& r, Node& node) {
+  if (!node.valid || node.pinned || !node.op->domain.empty()) return false;
+  for (const patterns::Forms file : patterns::BuiltInFiles()) {
+    for (const patterns::Form& form : file) {
+      if (!form.lowers || !node.Is(form.terms[form.root].op)) continue;
+      const auto replace = [&](const patterns::Match& match) {
+        r.Waive(kWaiveTarget);
+        return patterns::Replace(r, form, node, match);
+      };
+      r.SetPosition(&node);
+      const bool is_done = patterns::Matcher(r, form, node, replace, nullptr).Run();
+      r.Sweep();
+      if (is_done) return true;
+    }
+  }
+  return false;
 }
 
 absl::Status NoLowering() { return absl::NotFoundError("no other ops say the same"); }
@@ -40,6 +62,7 @@ absl::Status ProposeLowering(Speller& s, Node& node) {
 }  // namespace
 
 absl::Status Lower(Rewriter& r, Node& node) {
+  if (LowerByRuleFile(r, node)) return absl::OkStatus();
   Speller speller(r, node);
   absl::Status status = speller.Commit(ProposeLowering(speller, node));
   return absl::IsNotFound(status) && node.valid && node.op->domain.empty() ? ExpandOnnxBody(r, node) : status;

@@ -100,7 +100,10 @@ absl::Status LowerStft(Speller& s, Node& node) {
   const std::optional<double> step = ScalarOf(node.input(1));
   const double length = window != nullptr ? static_cast<double>(window->fact.StaticCount())
                                           : ScalarOf(node.input(3)).value_or(0);
-  if (signal->fact.rank() != 3 || signal->fact.dims[2] != 1 || !step || length < 1 || length > kLargestKernel)
+  // PyTorch exports a real signal without its last axis.
+  const bool is_flat = signal->fact.rank() == 2;
+  const bool is_real = is_flat || (signal->fact.rank() == 3 && signal->fact.dims[2] == 1);
+  if (!is_real || !step || length < 1 || length > kLargestKernel)
     return Cannot("its signal is not real, or its frames are not fixed and of at most ", kLargestKernel,
                   " samples");
   const auto side = static_cast<int64_t>(length);
@@ -113,7 +116,7 @@ absl::Status LowerStft(Speller& s, Node& node) {
       s.Transpose(s.rewriter().Constant(RealTensor(type, responses.dims(), ReadReals(responses))), {1, 2, 0}),
       s.List({2 * bins, 1, side}));
   if (window != nullptr) filters = s("Mul", {filters, window});
-  Value* y = s("Conv", {s.Transpose(signal, {0, 2, 1}), filters},
+  Value* y = s("Conv", {is_flat ? s.Unsqueeze(signal, {1}) : s.Transpose(signal, {0, 2, 1}), filters},
                {IntsAttribute("strides", Ints{static_cast<int64_t>(*step)})});
   y = s.Transpose(y, {0, 2, 1});
   return s.Replace(s.Reshape(y, s.Concat({s.Dims(y, 0, 2), s.List({bins, 2})})));

@@ -134,9 +134,21 @@ absl::Status GemmRankDown(Speller& /*s*/, Node& node) {
   return HasRank(node.input(0), 2) ? absl::OkStatus() : Cannot("before opset 29 it takes only matrices");
 }
 
-absl::Status AllAxesDown(Speller& /*s*/, Node& node) {
-  const Attribute* axes = node.attribute("axes");
-  return axes != nullptr && axes->ints.empty() ? Cannot("before opset 29 it needs axes") : absl::OkStatus();
+// From opset 13 ONNX's checker fails on its body unless the axes are stated.
+absl::Status StandardAxesUp(Speller& s, Node& node) {
+  if (node.attribute("axes") == nullptr)
+    s.rewriter().SetAttribute(node, IntsAttribute("axes", Ints{0, 2, 3}));
+  return absl::OkStatus();
+}
+
+// ONNX Runtime's older op has no epsilon, and makes NaN of equal elements.
+absl::Status EpsilonDown(Speller& /*s*/, Node& /*node*/) {
+  return Cannot("before opset 29 it has no epsilon");
+}
+
+absl::Status WarnOfLostKernel(Speller& s, Node& node) {
+  s.Warn(Cat("ONNX Runtime 1.32 runs ", node.op->name, " only up to opset 21"));
+  return absl::OkStatus();
 }
 
 constexpr OpChange kLayerChanges[] = {
@@ -149,9 +161,14 @@ constexpr OpChange kLayerChanges[] = {
     {"GridSample", 20, GridSampleUp, GridSampleDown},
     {"GroupNormalization", 21, GroupNormUp, nullptr},
     {"AveragePool LpPool MaxPool", 22, nullptr, LastWindowDown},
+    {"Bernoulli GlobalLpPool MaxRoiPool Multinomial RandomNormal RandomNormalLike RandomUniform "
+     "RandomUniformLike "
+     "RoiAlign",
+     22, WarnOfLostKernel, nullptr},
     {"Attention", 24, AttentionMask, AttentionMask},
     {"Gemm", 29, nullptr, GemmRankDown},
-    {"MeanVarianceNormalization", 29, nullptr, AllAxesDown},
+    {"MeanVarianceNormalization", 13, StandardAxesUp, nullptr},
+    {"MeanVarianceNormalization", 29, nullptr, EpsilonDown},
 };
 
 }  // namespace
