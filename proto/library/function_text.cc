@@ -3,6 +3,7 @@
 #include <exception>
 
 #include "absl/container/flat_hash_set.h"
+#include "absl/strings/ascii.h"
 #include "onnx/defs/parser.h"
 #include "proto/errors.h"
 #include "proto/function_io.h"
@@ -34,6 +35,9 @@ class FunctionParser : public ONNX_NAMESPACE::OnnxParser {
     if (const auto status = Parse(proto); !status.IsOK()) {
       // The lines before the last repeat the position and the text.
       const std::string& message = status.ErrorMessage();
+      if (!AtEnd() && !absl::ascii_isprint(Cur()) && !absl::ascii_isspace(Cur())) {
+        return BadModel("line ", Line(), ": only ASCII text may stand outside quotes and comments");
+      }
       return BadModel("line ", Line(),
                       ": cannot parse it as a function: ", message.substr(message.rfind('\n') + 1));
     }
@@ -103,6 +107,9 @@ absl::StatusOr<std::vector<WrittenFunction>> LoadFunctionsFromText(std::string_v
   if (text.starts_with(kUtf8Mark)) text.remove_prefix(kUtf8Mark.size());
   if (text.find('\0') != std::string_view::npos)
     return BadModel("it is binary or UTF-16, and not UTF-8 text");
+  if (text.find('\r') != std::string_view::npos && text.find('\n') == std::string_view::npos) {
+    return BadModel("its lines end with CR alone, and not with LF or CRLF");
+  }
   FunctionParser parser(text);
   std::vector<WrittenFunction> functions;
   try {

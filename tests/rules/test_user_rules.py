@@ -66,6 +66,8 @@ def test_a_file_as_editors_save_it(onnxfold, tmp_path, save):
         ('"replace"', '"put"', "line 7: rule 'even': its domain is 'put'"),
         ('"replace"', '"match"', "line 7: rule 'even': its pattern is defined twice"),
         (EVEN, "", "it holds no rule"),
+        ("\n", "\r", "its lines end with CR alone"),
+        ("y = Cos(n)", "y\u00a0= Cos(n)", "line 5: only ASCII"),
         ("Cos(x)", "If(x) <a = g () => () { y = " * 20000, "line 10: "),
     ],
     ids=lambda text: text[:20],
