@@ -1,12 +1,12 @@
 #include "plugin/cli/flags.h"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 
 #include "CLI/App.hpp"
 #include "CLI/Config.hpp"
 #include "CLI/Formatter.hpp"
+#include "absl/strings/charconv.h"
 
 namespace onnxfold::cli {
 namespace {
@@ -62,7 +62,7 @@ Take Into(std::optional<double>& tolerance) {
   return [&tolerance](const std::string& text) -> Status {
     double& number = tolerance.emplace();
     const char* end = text.data() + text.size();
-    const auto [stop, error] = std::from_chars(text.data(), end, number);
+    const auto [stop, error] = absl::from_chars(text.data(), end, number);
     if (error == std::errc() && stop == end && std::isfinite(number) && number >= 0) return std::monostate();
     return Error{Error::Kind::kBadInput, "'" + text + "' is not a number from 0 up"};
   };

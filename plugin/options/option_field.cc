@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "absl/strings/charconv.h"
 #include "absl/strings/ascii.h"
 #include "ir/text.h"
 #include "onnxfold/onnxfold.h"
@@ -13,7 +14,7 @@ Result<int64_t> ParseSize(std::string_view text) {
   if (text == "unlimited") return Options::kUnlimited;
   double number = 0;
   const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, number);
+  const auto [stop, error] = absl::from_chars(text.data(), end, number);
   const std::string unit = absl::AsciiStrToUpper(absl::StripAsciiWhitespace(std::string(stop, end)));
   if (error == std::errc() && number >= 0) {
     for (const std::string prefix : {"", "K", "M", "G", "T"}) {

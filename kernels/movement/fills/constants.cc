@@ -49,7 +49,7 @@ Outcome Densify(OpContext& c, const SparseTensor& sparse) {
 
 template <typename T>
 Tensor ListTensor(std::span<const T> list) {
-  return Tensor::Copy(kDTypeOf<T>, std::array{std::ssize(list)}, list.data());
+  return Tensor::Copy(kDTypeOf<T>, std::array<int64_t, 1>{std::ssize(list)}, list.data());
 }
 
 Tensor DenseValue(const Attribute& value) {

@@ -128,7 +128,7 @@ Outcome DequantizePacked(OpContext& c) {
   if (shape.empty() || !ElementCount(shape).ok())
     return c.Invalid("shape must be that of a tensor with an axis");
   c.SetShape(0, type, ToExprs(shape));
-  const auto* format = std::ranges::find(kBlockFormats, c.String("format"), &BlockFormat::name);
+  const auto format = std::ranges::find(kBlockFormats, c.String("format"), &BlockFormat::name);
   if (format == kBlockFormats.end()) return Declined("its format has no decoder");
   if (!c.InputsAreConstant()) return Done();
   if (c.in(0).dtype != DType::kUint8 || shape.back() % format->elements != 0 ||

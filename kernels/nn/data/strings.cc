@@ -84,7 +84,7 @@ Outcome StringSplit(OpContext& c) {
   int64_t width = 0;
   for (const std::string_view text : x) {
     const auto& row = rows.emplace_back(SplitText(text, delimiter, most_splits));
-    width = std::max(width, std::ssize(row));
+    width = std::max<int64_t>(width, std::ssize(row));
     const auto is_unusual = [](unsigned char letter) { return letter < ' ' || !absl::ascii_isascii(letter); };
     if (delimiter.empty()
             ? std::ranges::any_of(text, is_unusual) || (!row.empty() && row.back().ends_with(' '))

@@ -60,7 +60,7 @@ absl::StatusOr<std::vector<Activation>> ReadActivations(OpContext& c, Cell cell,
   std::vector<Activation> activations;
   for (size_t i = 0; i < count; ++i) {
     const std::string_view name = names.empty() ? defaults[i % defaults.size()] : names[i];
-    const auto* found = std::ranges::find_if(kActivations, [&](const Activation& known) {
+    const auto found = std::ranges::find_if(kActivations, [&](const Activation& known) {
       return absl::EqualsIgnoreCase({known.name.data(), known.name.size()}, {name.data(), name.size()});
     });
     if (found == kActivations.end()) return Declined("an activation is not known");

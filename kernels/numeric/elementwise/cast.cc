@@ -4,6 +4,7 @@
 #include <cmath>
 #include <vector>
 
+#include "absl/strings/charconv.h"
 #include "absl/strings/str_format.h"
 #include "kernels/cpu/parallel.h"
 #include "kernels/evaluation/evaluator.h"
@@ -39,8 +40,15 @@ Outcome ParseNumbers(OpContext& c) {
   for (std::string_view text : c.Read<std::string_view>(0)) {
     if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
     const char* end = text.data() + text.size();
-    const auto [stop, error] = std::from_chars(text.data(), end, *number);
-    bool valid = error == std::errc() && stop == end;
+    // libc++ reads no floats before version 20. Abseil does, and would also take hexadecimal ones.
+    const auto [stop, error] = [&] {
+      if constexpr (std::is_floating_point_v<T>) {
+        return absl::from_chars(text.data(), end, *number);
+      } else {
+        return std::from_chars(text.data(), end, *number);
+      }
+    }();
+    bool valid = error == std::errc() && stop == end && text.find_first_of("xX") == std::string_view::npos;
     if constexpr (std::is_same_v<T, int64_t>) {
       valid = valid && Interval{*number, *number}.Within(IntegerRange(c.out(0).dtype));
     }
