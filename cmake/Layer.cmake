@@ -10,6 +10,9 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   # When it optimises, g++ raises these inside abseil's InlinedVector, whose functions it has merged.
   add_compile_options(-Wno-array-bounds -Wno-maybe-uninitialized)
 endif()
+if(EMSCRIPTEN)
+  add_compile_options(-Wno-pass-failed)  # Not every loop that asks for vectors has them there.
+endif()
 if(ONNXFOLD_WERROR)
   add_compile_options(-Werror)
 endif()

@@ -1,11 +1,15 @@
 # Behind each header stands one source file for each system: here if the standard library is enough,
-# and otherwise in the system's folder. Linux is POSIX with better hints.
+# and otherwise in the system's folder. Linux is POSIX with better hints, and a browser is POSIX without
+# processes or mapping.
 if(WIN32)
   file(GLOB sources CONFIGURE_DEPENDS *.cc cpu/*.cc windows/*.cc)
 else()
   file(GLOB sources CONFIGURE_DEPENDS *.cc cpu/*.cc posix/*.cc)
   if(CMAKE_SYSTEM_NAME STREQUAL Linux)
     list(TRANSFORM sources REPLACE "/posix/hints.cc$" "/linux/hints.cc")
+  elseif(EMSCRIPTEN)
+    list(TRANSFORM sources REPLACE "/posix/(child_process|hints|mapped_file).cc$" "/browser/\\1.cc")
+    list(APPEND sources ${CMAKE_CURRENT_SOURCE_DIR}/browser/page.cc)
   endif()
 endif()
 

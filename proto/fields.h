@@ -6,8 +6,8 @@
 namespace onnxfold::fields {
 
 namespace model {
-inline constexpr uint32_t kIrVersion = 1, kGraph = 7, kOpset = 8, kMetadata = 14, kTraining = 20,
-                          kFunction = 25;
+inline constexpr uint32_t kIrVersion = 1, kDocString = 6, kGraph = 7, kOpset = 8, kMetadata = 14,
+                          kTraining = 20, kFunction = 25;
 }
 namespace opset {
 inline constexpr uint32_t kDomain = 1, kVersion = 2;

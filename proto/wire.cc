@@ -76,4 +76,13 @@ void Joiner::Add(std::string_view bytes) {
   }
 }
 
+std::string_view TextField(std::string_view message, uint32_t number) {
+  std::string_view text;
+  Scanner scanner(message);
+  for (WireField field; scanner.Next(field);) {
+    if (field.tag == Delimited(number)) text = field.payload;
+  }
+  return text;
+}
+
 }  // namespace onnxfold

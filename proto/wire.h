@@ -95,6 +95,9 @@ class Scanner {
   bool malformed_ = false;
 };
 
+// The last value of a string field, or empty.
+std::string_view TextField(std::string_view message, uint32_t number);
+
 // Joins ranges of bytes, and copies only if they do not lie side by side.
 class Joiner {
  public:

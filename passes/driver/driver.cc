@@ -4,6 +4,7 @@
 
 #include "ir/text.h"
 #include "ir/verify.h"
+#include "passes/record/journal.h"
 
 namespace onnxfold {
 namespace {
@@ -101,6 +102,7 @@ absl::Status Driver::RunPass(const Pass& pass, StepCount& count) {
   rewriter_.context_.steps.Forget();
   absl::Status status = pass.run(rewriter_);
   rewriter_.Sweep();
+  if (settings_.journal != nullptr) settings_.journal->EndPass(pass.name, model_);
   count.count += rewriter_.edits() - edits;
   count.seconds += std::chrono::duration<double>(Clock::now() - start).count();
   status.Update(rewriter_.error_);

@@ -5,6 +5,8 @@
 #include "passes/commit/consequences.h"
 #include "passes/driver/driver.h"
 #include "passes/edit/rewriter.h"
+#include "passes/pipeline/settings.h"
+#include "passes/record/journal.h"
 
 namespace onnxfold {
 namespace {
@@ -57,10 +59,12 @@ std::optional<Refusal> Rewriter::Commit(Numerics numerics) {
   context_.growth.Enter(edit_);
   InheritNotes(edit_, model().arena);
   Apply();
+  if (Journal* journal = settings().journal) journal->EndEntry();
   return std::nullopt;
 }
 
 void Rewriter::Apply() {
+  if (Journal* journal = settings().journal) journal->Apply(step_, edit_);
   for (Node* node : edit_.added) {
     node->draft = false;
     driver_.Adopt(*node);
@@ -139,6 +143,7 @@ void Rewriter::LostUse(Value* value) {
 }
 
 void Rewriter::Edited(Node& node) {
+  if (Journal* journal = settings().journal) journal->Touch(step_, node);
   ++edits_;
   context_.steps.Notice(node);
   for (const Value* output : node.outputs()) {
@@ -172,9 +177,11 @@ void Rewriter::Fail(absl::Status error) { error_.Update(std::move(error)); }
 void Rewriter::Remove(Node& node) {
   ++edits_;
   Erase(node);
+  if (Journal* journal = settings().journal) journal->EndEntry();
 }
 
 void Rewriter::Erase(Node& node) {
+  if (Journal* journal = settings().journal) journal->Erase(step_, node);
   const auto release = [&](const Node& dying) {
     for (Value* input : dying.inputs()) LostUse(input);
   };
@@ -228,6 +235,7 @@ void Rewriter::Sweep() {
       ReleaseIfUnused(*value);
     }
   }
+  if (Journal* journal = settings().journal) journal->EndEntry();
 }
 
 }  // namespace onnxfold

@@ -10,6 +10,8 @@
 
 namespace onnxfold {
 
+class Journal;
+
 // It has a member for each field of proto/options.proto. Text is spelled as on the command line.
 struct Settings : OptionValues {
   FoldOptions fold;        // Those that kernels see.
@@ -17,6 +19,7 @@ struct Settings : OptionValues {
   bool verify_ir = false;  // After each pass.
   bool before_cut =
       false;  // The run only finds the types for --inputs, so flags may name what is not there yet.
+  Journal* journal = nullptr;  // If a report wants the edits.
   // Called now and then. The run is cancelled if it returns false.
   std::function<bool(std::string_view pass, int64_t done, int64_t total)> progress;
 };

@@ -7,7 +7,7 @@ add_custom_command(
 set_source_files_properties(${report}.cc PROPERTIES COMPILE_OPTIONS "-O0;-w")
 
 # Callers see the public headers alone.
-file(GLOB sources CONFIGURE_DEPENDS *.cc)
+file(GLOB sources CONFIGURE_DEPENDS *.cc record/*.cc)
 add_library(onnxfold_api STATIC ${sources} ${report}.cc)
 onnxfold_unite_by_folder(onnxfold_api ${sources})
 target_include_directories(onnxfold_api PUBLIC include)

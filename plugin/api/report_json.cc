@@ -73,6 +73,20 @@ void Fill(const Report::Leftover& from, json::Leftover& to) {
   FillEach(from.nodes, to.mutable_nodes());
 }
 
+void Fill(const Report::Edit::Node& from, json::Edit::Node& to) {
+  to.set_id(from.id);
+  to.set_name(AsUtf8(from.name));
+  to.set_op(AsUtf8(from.op));
+}
+
+void Fill(const Report::Edit& from, json::Edit& to) {
+  to.set_rule(AsUtf8(from.rule));
+  to.set_rounds(from.rounds);
+  FillEach(from.removed, to.mutable_removed());
+  FillEach(from.added, to.mutable_added());
+  FillEach(from.changed, to.mutable_changed());
+}
+
 void Fill(const Report::Touch& from, json::Touch& to) {
   to.set_value(AsUtf8(from.value));
   to.set_rule(AsUtf8(from.rule));
@@ -135,6 +149,7 @@ void Fill(const Report& from, json::Report& to) {
   FillEach(from.unmet, to.mutable_unmet());
   FillEach(from.warnings, to.mutable_warnings());
   FillEach(from.leftovers, to.mutable_leftovers());
+  FillEach(from.edits, to.mutable_edits());
   FillEach(from.touched, to.mutable_touched());
   if (from.memory_before) Fill(*from.memory_before, *to.mutable_memory_before());
   if (from.memory_after) Fill(*from.memory_after, *to.mutable_memory_after());

@@ -10,6 +10,7 @@
 #include "plugin/api/boundary.h"
 #include "plugin/api/census.h"
 #include "plugin/api/memory.h"
+#include "plugin/api/record/recording.h"
 #include "plugin/api/setup.h"
 #include "plugin/api/unfired_rules.h"
 #include "proto/model_io.h"
@@ -159,11 +160,16 @@ class Simplified::State {
     ListValues(*model, original_values);
     const std::optional<MemoryPlan> plan = options.memory ? std::optional(MemoryPlan(*model)) : std::nullopt;
 
+    std::optional<Recording> recording;
+    if (options.record_edits) recording.emplace(*model, setup->settings);
+
     schemas = MakeSchemas(*model);
     ASSIGN_OR_RETURN(const RunLog log, setup->pipeline.Run(*model, setup->settings, schemas.get()));
     if (options.strict && !log.diagnostics.empty()) return StrictFailure(log.diagnostics);
     CopyLog(log, report);
     if (options.explain) report.unfired_rules = UnfiredRules(setup->rules.forms(), setup->settings, log);
+    if (recording) recording->Finish(setup->pipeline, log, report);
+    if (!options.explain) report.leftovers.clear();
     CompareCensuses(before, Census(*model), report);
     if (plan) RETURN_IF_ERROR(MeasureMemory(*plan, {options.align, options.padding}));
 

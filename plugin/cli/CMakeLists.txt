@@ -6,7 +6,7 @@ onnxfold_unite_by_folder(onnxfold_cli ${sources})
 # CLI11 is slow to compile, so an edit to another file does not compile it again.
 set_source_files_properties(flags.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(onnxfold_cli PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(onnxfold_cli PUBLIC onnxfold_api onnxfold_options PRIVATE onnxfold_ir absl::str_format absl::strings CLI11::CLI11)
+target_link_libraries(onnxfold_cli PUBLIC onnxfold_api onnxfold_options PRIVATE onnxfold_ir onnxfold_web absl::str_format absl::strings CLI11::CLI11)
 
 add_executable(onnxfold main.cc)
 set_target_properties(onnxfold PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -4,6 +4,7 @@
 #include <climits>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "plugin/cli/flags.h"
 #include "plugin/cli/help.h"
 #include "plugin/cli/onnxsim_flags.h"
@@ -50,7 +51,7 @@ std::vector<Flag> FlagsInto(Stated& stated) {
   add("--atol", "X", Into(verify.atol), "Absolute tolerance: 1e-5");
 
   heading = "Reports";
-  add("--report", "FILE", Into(request.reports), "Write a report: Markdown if FILE ends in .md, else JSON");
+  add("--report", "FILE", Into(request.reports), "Write a report: FILE.html, FILE.md, or else JSON");
   add("-q,--quiet", "", Into(request.quiet), "Print no table and no progress");
 
   heading = "Instead of simplifying";
@@ -120,6 +121,20 @@ Status SettleAction(Stated& stated) {
   return std::monostate();
 }
 
+Status SettleReports(Stated& stated) {
+  Request& request = stated.request;
+  const bool simplifies = request.action == Request::Action::kSimplify;
+  for (const std::string& path : request.reports) {
+    const ReportForm form = FormOfReport(path);
+    if (form == ReportForm::kHtml && !simplifies) {
+      return Misuse(
+          "an HTML report shows what a run does to one model, as in: onnxfold --report FILE.html IN");
+    }
+    request.options.record_edits |= simplifies && form != ReportForm::kMarkdown;
+  }
+  return std::monostate();
+}
+
 Status SettleStreams(Stated& stated) {
   Request& request = stated.request;
   const bool pipes_model = request.action == Request::Action::kSimplify && request.files.size() == 2 &&
@@ -138,6 +153,12 @@ Status SettleStreams(Stated& stated) {
 
 }  // namespace
 
+ReportForm FormOfReport(const std::string& path) {
+  if (absl::EndsWithIgnoreCase(path, ".md")) return ReportForm::kMarkdown;
+  const bool is_html = absl::EndsWithIgnoreCase(path, ".html") || absl::EndsWithIgnoreCase(path, ".htm");
+  return is_html ? ReportForm::kHtml : ReportForm::kJson;
+}
+
 Result<Request> ParseArguments(const std::vector<std::string>& arguments) {
   Stated stated;
   Request& request = stated.request;
@@ -153,7 +174,7 @@ Result<Request> ParseArguments(const std::vector<std::string>& arguments) {
     request.action = Request::Action::kPrint;
     return std::move(request);
   }
-  for (const auto settle : {SettleVerification, SettleOptions, SettleAction, SettleStreams}) {
+  for (const auto settle : {SettleVerification, SettleOptions, SettleAction, SettleReports, SettleStreams}) {
     if (const Status settled = settle(stated); !settled.ok()) return settled.error();
   }
   return std::move(request);

@@ -9,6 +9,10 @@
 
 namespace onnxfold::cli {
 
+enum class ReportForm { kJson, kMarkdown, kHtml };
+
+ReportForm FormOfReport(const std::string& path);
+
 struct Request {
   enum class Action { kSimplify, kCheck, kCheckRules, kListPasses, kPrint };
 

@@ -6,7 +6,6 @@
 #include <optional>
 #include <utility>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
 #include "platform/interrupt.h"
 #include "platform/process.h"
@@ -14,6 +13,7 @@
 #include "plugin/cli/check.h"
 #include "plugin/cli/console.h"
 #include "plugin/cli/escape.h"
+#include "plugin/cli/html.h"
 #include "plugin/cli/markdown.h"
 #include "plugin/cli/rule_texts.h"
 #include "plugin/cli/streams.h"
@@ -25,7 +25,7 @@ namespace {
 
 enum ExitStatus { kDone = 0, kCheckFailed = 1, kRefused = 2, kNothingCompared = 3 };
 
-bool IsMarkdown(const std::string& path) { return absl::EndsWithIgnoreCase(path, ".md"); }
+bool IsMarkdown(const std::string& path) { return FormOfReport(path) == ReportForm::kMarkdown; }
 
 bool IsSameFile(const std::filesystem::path& a, const std::filesystem::path& b) {
   std::error_code error;
@@ -38,6 +38,11 @@ bool IsSameFile(const std::filesystem::path& a, const std::filesystem::path& b) 
 
 std::string NameToShow(const std::string& file) { return file == kStandardStream ? "standard input" : file; }
 
+Result<std::string> ReportText(ReportForm form, const Report& report, const std::string& title) {
+  if (form == ReportForm::kJson) return ToJson(report);
+  return form == ReportForm::kHtml ? ToHtml(report, title) : ToMarkdown(report, title);
+}
+
 Status WriteReport(const std::string& path, const Result<std::string>& text) {
   if (!text.ok()) return text.error();
   return path == kStandardStream ? WriteStandardOutput(*text) : WriteFile(path, *text);
@@ -45,8 +50,10 @@ Status WriteReport(const std::string& path, const Result<std::string>& text) {
 
 class Command {
  public:
-  Command(Request request, Console& console) : request_(std::move(request)), console_(console) {
-    request_.options.progress = [this](std::string_view step, int64_t done, int64_t total) {
+  Command(Request request, Console& console, const Watcher& watcher)
+      : request_(std::move(request)), console_(console) {
+    request_.options.progress = [this, watcher](std::string_view step, int64_t done, int64_t total) {
+      if (watcher) watcher(step, done, total);
       if (!request_.quiet) console_.ShowProgress(step, done, total);
       return !InterruptGuard::Interrupted();
     };
@@ -184,8 +191,7 @@ class Command {
 
   Status WriteReports(const std::string& input, const Report& report) const {
     for (const std::string& path : request_.reports) {
-      Status written =
-          WriteReport(path, IsMarkdown(path) ? ToMarkdown(report, NameToShow(input)) : ToJson(report));
+      Status written = WriteReport(path, ReportText(FormOfReport(path), report, NameToShow(input)));
       if (!written.ok()) return written;
     }
     return std::monostate();
@@ -266,7 +272,7 @@ class Command {
 
 }  // namespace
 
-int RunCommand(const std::vector<std::string>& arguments, const std::string& python) {
+int RunCommand(const std::vector<std::string>& arguments, const std::string& python, const Watcher& watcher) {
   PrepareStreams();
   Console console;
   Result<Request> request = ParseArguments(arguments);
@@ -275,7 +281,7 @@ int RunCommand(const std::vector<std::string>& arguments, const std::string& pyt
     return kRefused;
   }
   request->verify_options.python = EnvironmentVariable("ONNXFOLD_PYTHON").value_or(python);
-  const int status = Command(*std::move(request), console).Run();
+  const int status = Command(*std::move(request), console, watcher).Run();
   console.ClearProgress();
   return status;
 }

@@ -122,7 +122,7 @@ std::vector<std::string> SpellOutOnnxsimLists(const std::vector<std::string>& ar
     const std::string& argument = arguments[i];
     flags_ended |= argument == "--";
     if (flags_ended || IsFlag(argument)) {
-      const auto* found = std::ranges::find(kLooseFlags, argument, &LooseFlag::name);
+      const auto found = std::ranges::find(kLooseFlags, argument, &LooseFlag::name);
       open = flags_ended || found == std::end(kLooseFlags) ? nullptr : found;
     } else if (open != nullptr && open->takes_many && files_lead && !IsFlag(arguments[i - 1])) {
       result.emplace_back(open->name);

@@ -1,4 +1,7 @@
 # What find_package(onnxfold) gives: the shared library onnxfold::onnxfold, and onnxfold::plugin.
+if(EMSCRIPTEN)
+  return()  # It has no shared libraries.
+endif()
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 

@@ -5,6 +5,7 @@
 
 #include "plugin/cli/command.h"
 #include "plugin/cli/escape.h"
+#include "plugin/cli/html.h"
 #include "plugin/cli/markdown.h"
 #include "plugin/cli/onnxsim.h"
 #include "plugin/cli/summary.h"
@@ -112,11 +113,12 @@ Reply GiveVerdicts(Session& session, Arguments /*in*/) {
   return reply;
 }
 
-// Takes whether to trace, and then a path, or bytes and a folder.
+// Takes whether to trace and to record edits, and then a path, or bytes and a folder.
 Reply Simplify(Session& session, Arguments in) {
   session.options.trace = !in[0].empty();
-  Result<Simplified> model = in.size() == 2 ? Simplified::FromFile(in[1], session.options)
-                                            : Simplified::FromBytes(in[1], session.options, in[2]);
+  session.options.record_edits = !in[1].empty();
+  Result<Simplified> model = in.size() == 3 ? Simplified::FromFile(in[2], session.options)
+                                            : Simplified::FromBytes(in[2], session.options, in[3]);
   if (!model.ok()) return model.error();
   session.model.emplace(*std::move(model));
   return Texts();
@@ -191,6 +193,7 @@ constexpr auto kCalls = std::to_array<NamedCall>({
     {"set_verification", SetVerification},
     {"json", [](Session& s, Arguments) { return ReplyWith(ToJson(s.model->report())); }},
     {"table", [](Session& s, Arguments) -> Reply { return One(cli::OpTable(s.model->report(), false)); }},
+    {"html", [](Session& s, Arguments in) -> Reply { return One(cli::ToHtml(s.model->report(), in[0])); }},
     {"markdown",
      [](Session& s, Arguments in) -> Reply {
        return One(cli::ToMarkdown(s.model->report(), std::string(in[0])));

@@ -8,15 +8,6 @@
 namespace onnxfold {
 namespace {
 
-std::string_view TextField(std::string_view message, uint32_t number) {
-  std::string_view text;
-  Scanner scanner(message);
-  for (WireField field; scanner.Next(field);) {
-    if (field.tag == Delimited(number)) text = field.payload;
-  }
-  return text;
-}
-
 // The node, and then the nearest of those that it stands for. A long chain of merges is cut short.
 std::vector<const Node*> LineageOf(const Node& node) {
   constexpr size_t kLongestLineage = 32;

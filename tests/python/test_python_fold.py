@@ -163,3 +163,11 @@ def test_paths_need_no_other_package(tmp_path):
         "import sys, onnxfold; onnxfold.fold(*sys.argv[1:]); assert not {'onnx', 'numpy'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", program, BERT, tmp_path / "out.onnx"], check=True)
+
+
+def test_edits_are_recorded_on_request():
+    plain = fold(parse(HEADS)).report
+    assert (plain.edits, plain.html) == ((), "")
+    report = fold(parse(HEADS), record_edits=True).report
+    assert {"Shape", "Concat"} <= {node.op for edit in report.edits for node in edit.removed}
+    assert "float[batch,seq,2,4]" in report.html

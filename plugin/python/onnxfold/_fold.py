@@ -123,7 +123,8 @@ def fold_and_verify(
         finally:
             run.discard()
     title = str(source) if isinstance(source, Path) else "model"
-    return Folded(result, _parse(run.json(), run.markdown(title), run.table()), run)
+    html = run.html(title) if native.record_edits else ""
+    return Folded(result, _parse(run.json(), run.markdown(title), html, run.table()), run)
 
 
 def compare(original: Any, result: Any, options: Options, feeding: Feeding) -> Verification:

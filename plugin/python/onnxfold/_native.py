@@ -63,6 +63,7 @@ class Options:
         self.dims = _take_list(texts)
         self.assume = _take_list(texts)
         self.trace = False
+        self.record_edits = False
         self.plugin = OpPlugin(())
 
     def extend(self, rule_texts: Sequence[str], rule_functions: Sequence[bytes], plugin: OpPlugin) -> None:
@@ -113,7 +114,7 @@ class Run:
         # The result refers to the bytes.
         self._model = model
         source = [model, os.fsencode(data_folder or "")] if isinstance(model, bytes) else [os.fsencode(model)]
-        self._call("simplify", _truth(options.trace), *source)
+        self._call("simplify", _truth(options.trace), _truth(options.record_edits), *source)
 
     def to_bytes(self) -> bytes:
         return self._call("to_bytes")[0]
@@ -147,6 +148,9 @@ class Run:
 
     def table(self) -> str:
         return _text(self._call("table")[0])
+
+    def html(self, title: str) -> str:
+        return _text(self._call("html", os.fsencode(title))[0])
 
     def markdown(self, title: str) -> str:
         return _text(self._call("markdown", os.fsencode(title))[0])

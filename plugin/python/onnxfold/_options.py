@@ -31,9 +31,20 @@ class Options(Keywords, total=False):
     verify_shapes: Shapes
     rtol: float
     atol: float
+    record_edits: bool
+    """Fills the report's `edits` and `html`."""
 
 
-_HANDLED_IN_PYTHON = {"ops", "data_folder", "verify", "verify_inputs", "verify_shapes", "rtol", "atol"}
+_HANDLED_IN_PYTHON = {
+    "ops",
+    "data_folder",
+    "verify",
+    "verify_inputs",
+    "verify_shapes",
+    "rtol",
+    "atol",
+    "record_edits",
+}
 
 
 def as_list(value: Any) -> list[Any]:
@@ -77,6 +88,7 @@ def to_native(options: Options) -> _native.Options:
             raise TypeError(f"{name} cannot be {value!r}") from None
     native = stated.settle()
     native.extend(rules.texts, rules.functions, OpPlugin(options.get("ops", ())))
+    native.record_edits = bool(options.get("record_edits"))
     native.trace = any(options.get(name) for name in ("verify", "verify_inputs", "verify_shapes"))
     if not native.trace and ("rtol" in options or "atol" in options):
         raise InputError("rtol and atol need verify")

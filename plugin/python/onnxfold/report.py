@@ -107,6 +107,24 @@ class Touch:
 
 
 @dataclass(frozen=True)
+class EditedNode:
+    id: int = 0
+    name: str = ""
+    op: str = ""
+
+
+@dataclass(frozen=True)
+class Edit:
+    """What one use of a rule, or of a pass, did to the nodes."""
+
+    rule: str = ""
+    rounds: bool = False
+    removed: tuple[EditedNode, ...] = ()
+    added: tuple[EditedNode, ...] = ()
+    changed: tuple[EditedNode, ...] = ()
+
+
+@dataclass(frozen=True)
 class ComparedOutput:
     name: str = ""
     max_abs_error: float = 0
@@ -127,7 +145,7 @@ class Verification:
 
 @dataclass(frozen=True)
 class Report:
-    """`str()` gives the command's table. `json` and `markdown` are what `--report` writes."""
+    """`str()` gives the command's table. `json`, `markdown` and `html` are what `--report` writes."""
 
     schema_version: int = 0
     tool_version: str = ""
@@ -152,6 +170,8 @@ class Report:
     unmet: tuple[str, ...] = ()
     hints: tuple[str, ...] = ()
     unfired_rules: tuple[UnfiredRule, ...] = ()
+    edits: tuple[Edit, ...] = ()
+    html: str = field(default="", repr=False)
 
     def __str__(self) -> str:
         return self._table
@@ -172,6 +192,7 @@ def _convert(kind: Any, value: Any) -> Any:
     return kind(value) if kind in (int, float) else value
 
 
-def _parse(json: str, markdown: str, table: str) -> Report:
-    report: Report = _convert(Report, loads(json) | {"json": json, "markdown": markdown, "_table": table})
+def _parse(json: str, markdown: str, html: str, table: str) -> Report:
+    texts = {"json": json, "markdown": markdown, "html": html, "_table": table}
+    report: Report = _convert(Report, loads(json) | texts)
     return report

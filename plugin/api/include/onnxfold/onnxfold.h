@@ -94,6 +94,7 @@ struct Options {
   std::vector<std::string> rule_texts;
   std::vector<std::string> rule_functions;
   bool fold_quantize = false;
+  bool record_edits = false;  // Report::edits.
 };
 
 // What is proven about a tensor.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -10,6 +11,8 @@
 
 namespace onnxfold {
 inline namespace api {
+
+struct Drawing;  // The graphs before and after, for the HTML report alone.
 
 struct Report {
   // Of the JSON. It grows only when a field changes its meaning or goes away.
@@ -81,6 +84,21 @@ struct Report {
     std::string rule;
   };
 
+  // What one use of a rule, or of a pass, did to the nodes.
+  struct Edit {
+    struct Node {
+      int id = 0;  // The same in every edit. The original's nodes count from 0.
+      std::string name;
+      std::string op;
+    };
+
+    std::string rule;
+    bool rounds = false;  // The results may differ in their last bits.
+    std::vector<Node> removed;
+    std::vector<Node> added;
+    std::vector<Node> changed;
+  };
+
   // What the main graph needs on a device, under Options::align and Options::padding.
   struct Memory {
     struct Activation {
@@ -136,6 +154,8 @@ struct Report {
   std::vector<std::string> unmet;  // With Options::check: what the options ask for, and the model lacks.
   std::vector<std::string> hints;  // Flags that would remove many more nodes.
   std::vector<UnfiredRule> unfired_rules;  // With Options::explain.
+  std::vector<Edit> edits;                 // With Options::record_edits, in order of time.
+  std::shared_ptr<const Drawing> drawing;
 };
 
 // The message Report of report.proto, under its field names. Bytes that are not UTF-8 become U+FFFD.

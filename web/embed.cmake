@@ -1,0 +1,12 @@
+# Writes the files Style and Script into OUTPUT, as the constants of assets.h.
+set(code "#include \"web/assets.h\"\n")
+foreach(name IN ITEMS Style Script)
+  set(hex "")
+  if(${name})
+    file(READ ${${name}} hex HEX)
+  endif()
+  string(LENGTH "${hex}" digits)
+  string(REGEX REPLACE ".." "\\\\x\\0" bytes "${hex}")
+  string(APPEND code "constinit const std::string_view onnxfold::kReport${name}(\"${bytes}\", ${digits} / 2);\n")
+endforeach()
+file(WRITE ${OUTPUT} "${code}")

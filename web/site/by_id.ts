@@ -1,0 +1,4 @@
+/** An element of index.html. */
+export function byId<Kind extends HTMLElement>(id: string): Kind {
+  return document.getElementById(id) as Kind;
+}
