@@ -1,4 +1,6 @@
 // ONNX Runtime's activations, normalisations, embeddings, mixtures of experts and tensor utilities.
+#include <algorithm>
+
 #include "kernels/nn/checks.h"
 #include "kernels/nn/families.h"
 #include "kernels/nn/shape_table.h"
@@ -6,12 +8,22 @@
 namespace onnxfold::nn {
 namespace {
 
+// The skip has the input's last two dims, and may know them better than an input that a Reshape made.
 Outcome SkipLayerNormalization(OpContext& c) {
-  RETURN_IF_ERROR(WithLastDim(c, 1));
-  const Exprs reduced = c.out(0).dims;
+  RETURN_IF_ERROR(c.RequireRank(0, 1, kMaxRank));
+  Exprs dims = c.in(0).dims;
+  const auto is_plain = [](Expr dim) { return dim.node() == nullptr || dim.node()->is_leaf(); };
+  for (int back = 1; back <= std::min({2, c.in(0).rank(), c.in(1).rank()}); ++back) {
+    Expr& dim = dims[dims.size() - back];
+    const Expr of_skip = c.in(1).dims[c.in(1).rank() - back];
+    RETURN_IF_ERROR(c.RequireEqual(dim, of_skip, "the last dims of the input and the skip"));
+    if (!is_plain(dim) && of_skip.known() && is_plain(of_skip)) dim = of_skip;
+  }
+  Exprs reduced = dims;
+  reduced.back() = 1;
   for (const int statistic : {1, 2}) c.SetShape(statistic, DType::kFloat, reduced);
-  SetLike(c, 3, 0);
-  return SameDims(c);
+  c.SetShape(3, c.in(0).dtype, dims);
+  return Shaped(c, std::move(dims));
 }
 
 Outcome SkipGroupNorm(OpContext& c) {
