@@ -10,7 +10,6 @@ set(onnx_dir ${ONNXFOLD_DEPS_DIR}/onnx-${onnx_key})
 
 file(LOCK ${onnx_dir} DIRECTORY GUARD FILE)
 if(NOT EXISTS ${onnx_dir}/done)
-  file(REMOVE_RECURSE ${onnx_dir}/source ${onnx_dir}/build)
   if(ONNXFOLD_ONNX_ROOT)
     file(COPY ${ONNXFOLD_ONNX_ROOT}/onnx DESTINATION ${onnx_dir}/source)
   else()
@@ -18,9 +17,15 @@ if(NOT EXISTS ${onnx_dir}/done)
     onnxfold_pip_download(${onnx_dir} ${onnx_recipe}/requirements.txt
                           --only-binary=:all: --platform manylinux_2_28_x86_64 --python-version 3.11)
   endif()
+  set(onnx_flags ${CMAKE_CXX_FLAGS})
+  if(MINGW)
+    # ONNX spells this header with a capital, which only Windows itself forgives.
+    file(CONFIGURE OUTPUT ${onnx_dir}/mingw/Windows.h CONTENT "#include_next <windows.h>\n#undef OPTIONAL\n")
+    string(APPEND onnx_flags " -include \"${onnx_recipe}/mingw.h\" -I \"${onnx_dir}/mingw\"")
+  endif()
   message(STATUS "Building ONNX, once")
   list(GET Protobuf_INCLUDE_DIRS 0 protobuf_headers)
-  onnxfold_build_project(${onnx_recipe} ${onnx_dir} ${onnxfold_toolchain}
+  onnxfold_build_project(${onnx_recipe} ${onnx_dir} ${onnxfold_toolchain} "-DCMAKE_CXX_FLAGS=${onnx_flags}"
     -DPYTHON=${Python_EXECUTABLE} -DONNX_ROOT=${onnx_dir}/source -DProtobuf_INCLUDE_DIR=${protobuf_headers}
     -DProtobuf_LIBRARY=${protobuf_library} -DProtobuf_PROTOC_EXECUTABLE=${protoc})
 endif()

@@ -178,7 +178,11 @@ Report TotalOf(std::span<const CheckedModel> models) {
 Result<std::string> Printed(const json::Report& message) {
   google::protobuf::util::JsonPrintOptions style;
   style.add_whitespace = true;
+#if GOOGLE_PROTOBUF_VERSION >= 5026000
+  style.always_print_fields_with_no_presence = true;
+#else
   style.always_print_primitive_fields = true;
+#endif
   style.preserve_proto_field_names = true;
   std::string text;
   const auto status = google::protobuf::util::MessageToJsonString(message, &text, style);

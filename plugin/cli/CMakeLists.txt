@@ -24,10 +24,11 @@ if(CMAKE_SYSTEM_NAME STREQUAL Linux)
   include(CheckLinkerFlag)
   # The constructor of google::protobuf::internal::AddDescriptorsRunner.
   set(runner _ZN6google8protobuf8internal20AddDescriptorsRunnerC1EPKNS1_15DescriptorTableE)
-  check_linker_flag(CXX LINKER:--wrap=${runner} ONNXFOLD_LINKER_WRAPS)
+  set(CMAKE_TRY_COMPILE_TARGET_TYPE EXECUTABLE)  # Zig's toolchain file has probes stop short of linking.
+  check_linker_flag(CXX LINKER:-wrap,${runner} ONNXFOLD_LINKER_WRAPS)
   if(ONNXFOLD_LINKER_WRAPS)
     target_sources(onnxfold PRIVATE lazy_descriptors.cc)
     target_compile_definitions(onnxfold PRIVATE ONNXFOLD_WRAPPER="__wrap_${runner}")
-    target_link_options(onnxfold PRIVATE LINKER:--wrap=${runner})
+    target_link_options(onnxfold PRIVATE LINKER:-wrap,${runner})
   endif()
 endif()

@@ -22,7 +22,11 @@ namespace pb = google::protobuf;
 
 class FirstTextError final : public pb::io::ErrorCollector {
  public:
+#if GOOGLE_PROTOBUF_VERSION >= 4022000
+  void RecordError(int line, pb::io::ColumnNumber column, absl::string_view message) override {
+#else
   void AddError(int line, pb::io::ColumnNumber column, const std::string& message) override {
+#endif
     if (text.empty()) text = Cat("line ", line + 1, ", column ", column + 1, ": ", message);
   }
 
@@ -41,7 +45,7 @@ absl::Status SyntaxError(std::string_view form_name, std::string message) {
 absl::Status ParseText(std::string_view text, FileForm form, ONNX_NAMESPACE::ModelProto& model) {
   if (form == FileForm::kJson) {
     const auto status = pb::util::JsonStringToMessage({text.data(), text.size()}, &model);
-    return status.ok() ? absl::OkStatus() : SyntaxError("JSON", status.message().as_string());
+    return status.ok() ? absl::OkStatus() : SyntaxError("JSON", std::string(status.message()));
   }
   if (form == FileForm::kTextProto) {
     FirstTextError error;
@@ -76,7 +80,7 @@ class IgnoreSpelling final : public pb::util::MessageDifferencer::IgnoreCriteria
  public:
   bool IsIgnored(const pb::Message& /*a*/, const pb::Message& /*b*/, const pb::FieldDescriptor* field,
                  const std::vector<pb::util::MessageDifferencer::SpecificField>& /*path*/) override {
-    const std::string& name = field->name();
+    const std::string_view name = field->name();
     return name == "doc_string" || name == "metadata_props" || name == "denotation" ||
            (name.ends_with("_data") && name != "external_data" && name != "string_data");
   }
@@ -88,7 +92,11 @@ bool SaysTheSame(const ONNX_NAMESPACE::ModelProto& a, const ONNX_NAMESPACE::Mode
   pb::util::MessageDifferencer differencer;
   differencer.set_field_comparator(&fields);
   differencer.set_message_field_comparison(pb::util::MessageDifferencer::EQUIVALENT);
+#if GOOGLE_PROTOBUF_VERSION >= 5026000
+  differencer.AddIgnoreCriteria(std::make_unique<IgnoreSpelling>());
+#else
   differencer.AddIgnoreCriteria(new IgnoreSpelling);
+#endif
   return differencer.Compare(a, b);
 }
 

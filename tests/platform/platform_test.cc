@@ -2,7 +2,6 @@
 #include <gtest/gtest.h>
 
 #include <cmath>
-#include <random>
 
 #include "platform/child_process.h"
 #include "platform/hints.h"
@@ -11,6 +10,7 @@
 #include "platform/real_path.h"
 #include "platform/shared_library.h"
 #include "platform/temporary_file.h"
+#include "tests/new_folder.h"
 
 namespace onnxfold {
 namespace {
@@ -20,7 +20,6 @@ using testing::HasSubstr;
 
 class Files : public testing::Test {
  protected:
-  void SetUp() override { fs::create_directory(folder_); }
   void TearDown() override { fs::remove_all(folder_); }
 
   static void Write(const fs::path& path, std::string_view bytes) {
@@ -34,7 +33,7 @@ class Files : public testing::Test {
 
   int64_t EntryCount() const { return std::distance(fs::directory_iterator(folder_), {}); }
 
-  const fs::path folder_ = fs::temp_directory_path() / ("模型 é " + std::to_string(std::random_device()()));
+  const fs::path folder_ = NewFolder();
   const fs::path path_ = folder_ / "веса.bin";
 };
 

@@ -108,13 +108,12 @@ TEST_F(ApiTest, ThreadsEachHaveARun) {
     return model.ok() ? model->TypeOf("part")->text + *model->ToBytes() : model.error().message;
   };
   std::vector<std::string> results[2];
-  {
-    const auto repeat = [&](int thread) {
-      for (int i = 0; i < 20; ++i) results[thread].push_back(run(3 + 4 * thread));
-    };
-    const std::jthread first(repeat, 0);
-    const std::jthread second(repeat, 1);
-  }
+  const auto repeat = [&](int thread) {
+    for (int i = 0; i < 20; ++i) results[thread].push_back(run(3 + 4 * thread));
+  };
+  std::thread other(repeat, 0);
+  repeat(1);
+  other.join();
   EXPECT_THAT(results[0], testing::Each(testing::AllOf(run(3), testing::StartsWith("float[2,4]"))));
   EXPECT_THAT(results[1], testing::Each(testing::AllOf(run(7), testing::StartsWith("float[4,4]"))));
 }

@@ -10,16 +10,14 @@
 #include <sstream>
 #include <string>
 
+#include "../new_folder.h"
 #include "onnxfold/onnxfold.h"
 
 namespace onnxfold {
 
 class TextModelTest : public testing::Test {
  protected:
-  TextModelTest() {
-    std::string name = testing::TempDir() + "onnxfold-XXXXXX";
-    folder_ = mkdtemp(name.data());
-  }
+  TextModelTest() : folder_(NewFolder()) {}
   ~TextModelTest() override { std::filesystem::remove_all(folder_); }
 
   std::filesystem::path PathOf(const char* name) const { return folder_ / name; }
@@ -36,7 +34,7 @@ class TextModelTest : public testing::Test {
 
   static std::string Contents(const std::filesystem::path& path) {
     std::ostringstream text;
-    text << std::ifstream(path).rdbuf();
+    text << std::ifstream(path, std::ios::binary).rdbuf();
     return text.str();
   }
   static int64_t CountAfter(const Report& report, const std::string& op) {

@@ -10,6 +10,7 @@
 #include "ir/text.h"
 #include "proto/form.h"
 #include "proto/limits.h"
+#include "tests/new_folder.h"
 
 namespace onnxfold {
 namespace {
@@ -18,10 +19,7 @@ using testing::ElementsAre;
 
 class ModelIoTest : public testing::Test {
  protected:
-  ModelIoTest() {
-    std::string name = testing::TempDir() + "onnxfold-XXXXXX";
-    folder_ = mkdtemp(name.data());
-  }
+  ModelIoTest() : folder_(NewFolder()) {}
   ~ModelIoTest() override { std::filesystem::remove_all(folder_); }
 
   std::unique_ptr<Model> Load(std::string bytes) {

@@ -6,12 +6,14 @@ import subprocess
 import sys
 import textwrap
 
+import pytest
 from small_models import BERT, HEADS, ROOT, ops, save
 
 from onnxfold import fold
 
 
 def test_from_onnxsim(tmp_path):
+    pytest.importorskip("onnxruntime")
     subprocess.run(
         [sys.executable, ROOT / "examples/from_onnxsim.py", BERT, tmp_path / "out.onnx"], check=True
     )
