@@ -12,6 +12,7 @@ void AddCleanUpRules(Pipeline& pipeline) {
   // Before the rules that would merge a piece of these patterns into something else.
   AddNormalizationRules(pipeline);
   AddGroupNormalizationRules(pipeline);
+  AddNormWeightRules(pipeline);
 
   AddAttentionRules(pipeline);
   AddRangeRules(pipeline);

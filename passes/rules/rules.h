@@ -32,6 +32,7 @@ void AddQuantizedRules(Pipeline& pipeline);
 // recompose/
 void AddNormalizationRules(Pipeline& pipeline);
 void AddGroupNormalizationRules(Pipeline& pipeline);
+void AddNormWeightRules(Pipeline& pipeline);
 
 // attention/
 void AddAttentionRules(Pipeline& pipeline);
