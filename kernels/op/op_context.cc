@@ -243,9 +243,10 @@ int64_t OpContext::OutCount(int output) {
 
 Outcome OpContext::Run() {
   Outcome outcome = definition_.kernel(*this);
+  const bool keeps_contents = IsDeclined(outcome) && malformed_.ok();
   if (!malformed_.ok()) outcome = malformed_;
   if (outcome.ok()) outcome = FreezeWritten();
-  if (!outcome.ok() && !IsDeclined(outcome)) {
+  if (!outcome.ok() && !keeps_contents) {
     for (Fact& fact : result_.outputs) fact.ClearContents();
   }
   return outcome;

@@ -176,7 +176,7 @@ Bytes OpContext::ReadAs(int input, DType type) {
       std::memset(converted.data(), 0, converted.size());
       malformed_ = Invalid(Cat("input ", input, " cannot have the type ", tensor.dtype()));
     } else if (!ConvertElements(tensor.dtype(), bytes.data(), type, converted.data(), tensor.count())) {
-      malformed_ = Invalid(Cat("input ", input, " holds a number that is no ", type));
+      malformed_ = Declined(Cat("runtimes differ where input ", input, " holds a number that is no ", type));
     }
     bytes = std::move(converted).Freeze();
   }
@@ -205,7 +205,7 @@ Outcome OpContext::FreezeWritten() {
       }
       Buffer rounded(OutCount(output) * ElementWidth(fact.dtype));
       if (!ConvertElements(type, buffer.data(), fact.dtype, rounded.data(), OutCount(output))) {
-        return Invalid(Cat("a result is outside the range of ", fact.dtype));
+        return Declined(Cat("runtimes differ on a result outside the range of ", fact.dtype));
       }
       buffer = std::move(rounded);
     }

@@ -4,39 +4,17 @@
 #include <vector>
 
 #include "absl/container/flat_hash_set.h"
-#include "absl/strings/ascii.h"
-#include "absl/strings/numbers.h"
-#include "absl/strings/str_split.h"
 #include "ir/status_macros.h"
 #include "ir/text.h"
 #include "passes/declarations/declarations.h"
 #include "passes/edit/rewriter.h"
 #include "passes/interface/input_dims.h"
+#include "passes/interface/input_shapes.h"
+#include "passes/interface/made_with.h"
 #include "passes/pipeline/settings.h"
 
 namespace onnxfold {
 namespace {
-
-const DeclaredType* WithDims(Model& model, const DeclaredType& old, std::span<const DeclaredDim> dims) {
-  auto* type = model.arena.New<DeclaredType>(old);
-  type->ranked = true;
-  type->dims = model.arena.SaveArray<DeclaredDim>(dims);
-  type->encoded = {};
-  return type;
-}
-
-absl::StatusOr<Value*> InputToOverwrite(const Graph& graph, const std::string& text) {
-  const size_t colon = text.rfind(':');
-  std::vector<Value*> fed = graph.inputs;
-  std::erase_if(fed, [](const Value* input) { return input->role != ValueRole::kInput; });
-  if (colon == std::string::npos && fed.size() == 1) return fed[0];
-  std::vector<std::string> names;
-  for (Value* input : fed) {
-    if (colon != std::string::npos && input->name == text.substr(0, colon)) return input;
-    names.emplace_back(input->name);
-  }
-  return absl::InvalidArgumentError(Cat("expected NAME:DIMS, for one of the inputs: ", ListOfNames(names)));
-}
 
 // What the file says of its other values, and no longer holds.
 struct Outdated {
@@ -44,14 +22,9 @@ struct Outdated {
   absl::flat_hash_set<std::string_view> names;
 };
 
-absl::Status Overwrite(Model& model, const std::string& text, Outdated& outdated) {
-  ASSIGN_OR_RETURN(Value* const input, InputToOverwrite(*model.graph, text));
-  if (input->declared == nullptr || input->declared->kind != ValueKind::kTensor) {
-    return absl::InvalidArgumentError(Cat("'", input->name, "' is not a tensor"));
-  }
-  const std::string list = text.substr(text.rfind(':') + 1);
-  std::vector<std::string> entries;
-  if (!list.empty()) entries = absl::StrSplit(list, absl::ByAnyChar(",x"));
+absl::Status Overwrite(Rewriter& rewriter, const StatedShape& shape, Outdated& outdated) {
+  Value* input = shape.input;
+  const std::vector<std::string_view>& entries = shape.entries;
   std::vector<DeclaredDim> dims(input->declared->dims.begin(), input->declared->dims.end());
   if (input->declared->ranked && entries.size() != dims.size()) {
     return absl::InvalidArgumentError(Cat("'", input->name, "' has ", dims.size(), " dims"));
@@ -59,12 +32,17 @@ absl::Status Overwrite(Model& model, const std::string& text, Outdated& outdated
   dims.resize(entries.size());
   for (size_t axis = 0; axis < dims.size(); ++axis) {
     DeclaredDim& dim = dims[axis];
-    const bool was_fixed = dim.form == DeclaredDim::kNumber && dim.number >= 0;
-    int64_t size = 0;
-    if (absl::StripAsciiWhitespace(entries[axis]) == "?") {
+    const bool was_fixed = IsFixedDim(dim);
+    const int64_t size = ParseDimSize(entries[axis]).value_or(-1);
+    if (entries[axis] == "-1") {
+      // That is how onnxsim takes it.
+      if (was_fixed)
+        rewriter.log().warnings.push_back(
+            Cat("-1 keeps axis ", axis, " of '", input->name, "' at ", dim.number, "; ? makes it dynamic"));
+    } else if (entries[axis] == "?") {
       outdated.all_sizes |= was_fixed;
       if (was_fixed) dim = {.extra = dim.extra};
-    } else if (!absl::SimpleAtoi(entries[axis], &size) || size < -1) {
+    } else if (size < 0) {
       return absl::InvalidArgumentError(
           Cat("'", entries[axis], "' is not a size, 0 to keep the dim, or ? to make it dynamic"));
     } else if (size > 0) {
@@ -73,7 +51,7 @@ absl::Status Overwrite(Model& model, const std::string& text, Outdated& outdated
       dim = {.form = DeclaredDim::kNumber, .number = size, .extra = dim.extra};
     }
   }
-  input->declared = WithDims(model, *input->declared, dims);
+  input->declared = WithDeclaredDims(rewriter.model(), *input->declared, dims);
   return absl::OkStatus();
 }
 
@@ -94,7 +72,7 @@ void Forget(Model& model, const Outdated& outdated) {
       dims.push_back(outdated.all_sizes || ambiguous.contains(dim.name) ? DeclaredDim{.extra = dim.extra}
                                                                         : dim);
     }
-    type = WithDims(model, *type, dims);
+    type = WithDeclaredDims(model, *type, dims);
   };
   model.graph->ForEachGraph([&](Graph& graph) {
     for (GraphOutput& output : graph.outputs) forget(output.declared);
@@ -113,11 +91,17 @@ void Forget(Model& model, const Outdated& outdated) {
 }  // namespace
 
 absl::Status OverwriteInputShapes(Rewriter& rewriter) {
-  if (rewriter.settings().overwrite_input_shapes.empty()) return absl::OkStatus();
+  const Settings& settings = rewriter.settings();
+  if (settings.overwrite_input_shapes.empty()) return absl::OkStatus();
+  const InputFinder inputs(*rewriter.model().graph);
   Outdated outdated;
-  for (const std::string& text : rewriter.settings().overwrite_input_shapes) {
-    if (const absl::Status status = Overwrite(rewriter.model(), text, outdated); !status.ok()) {
-      return absl::InvalidArgumentError(Cat("--overwrite-input-shape '", text, "': ", status.message()));
+  for (const std::string& text : settings.overwrite_input_shapes) {
+    absl::StatusOr<std::vector<StatedShape>> shapes = ParseInputShapes(inputs, text);
+    if (absl::IsNotFound(shapes.status()) && InputsMayBeGone(settings)) continue;
+    RETURN_IF_ERROR(AboutFlag("--overwrite-input-shape", text, shapes.status()));
+    if (WasBatched(rewriter.model(), settings)) LeaveFirstAxesOpen(*shapes);
+    for (const StatedShape& shape : *shapes) {
+      RETURN_IF_ERROR(AboutFlag("--overwrite-input-shape", text, Overwrite(rewriter, shape, outdated)));
     }
   }
   Forget(rewriter.model(), outdated);

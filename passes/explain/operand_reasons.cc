@@ -5,6 +5,7 @@
 #include "absl/strings/str_join.h"
 #include "ir/text.h"
 #include "passes/explain/reasons.h"
+#include "passes/interface/dim_symbols.h"
 #include "passes/shape/operand_choices.h"
 
 namespace onnxfold {
@@ -15,14 +16,6 @@ struct Promise {
   std::vector<std::pair<Expr, Expr>> forms;
   Reason reason;
 };
-
-void ForEachPart(Expr e, absl::FunctionRef<void(const ExprNode&)> visit) {
-  const ExprNode* node = e.node();
-  if (node == nullptr) return;
-  visit(*node);
-  if (node->is_leaf()) return;
-  for (const Term& term : node->terms) ForEachPart(term.factor, visit);
-}
 
 Exprs ExpressionsOf(const Node& node) {
   Exprs all;
@@ -36,19 +29,6 @@ Exprs ExpressionsOf(const Node& node) {
   return all;
 }
 
-// The inputs' named dims, in the order of the inputs.
-Exprs NamedSymbolsIn(std::span<const Expr> list) {
-  Exprs symbols;
-  for (const Expr e : list) {
-    ForEachPart(e, [&](const ExprNode& part) {
-      const bool is_named = part.kind == ExprKind::kSymbol && !part.name.empty();
-      if (is_named && std::ranges::count(symbols, Expr::Of(&part)) == 0) symbols.push_back(Expr::Of(&part));
-    });
-  }
-  std::ranges::sort(symbols, {}, [](Expr symbol) { return symbol.node()->id; });
-  return symbols;
-}
-
 std::string Listed(const Exprs& symbols, std::string_view last_joint) {
   std::string text;
   for (size_t i = 0; i < symbols.size(); ++i) {
@@ -57,23 +37,22 @@ std::string Listed(const Exprs& symbols, std::string_view last_joint) {
   return text;
 }
 
-std::string FlagFor(const Exprs& symbols, absl::FunctionRef<std::string(std::string_view)> flag) {
+std::string FlagFor(const Exprs& symbols, absl::FunctionRef<std::string(Expr)> flag) {
   std::vector<std::string> flags;
-  for (const Expr symbol : symbols) flags.push_back(flag(symbol.node()->name));
+  for (const Expr symbol : symbols) flags.push_back(flag(symbol));
   return absl::StrJoin(flags, " ");
 }
 
 Promise NotEmpty(const Exprs& symbols) {
-  Promise promise = {
-      .reason = {Cat(Listed(symbols, " or "), " may be 0"),
-                 FlagFor(symbols, [](std::string_view name) { return Cat("--dim ", name, "=1.."); })}};
+  Promise promise = {.reason = {Cat(Listed(symbols, " or "), " may be 0"),
+                                FlagFor(symbols, [](Expr symbol) { return DimFlag(symbol, "1.."); })}};
   for (const Expr symbol : symbols) promise.forms.emplace_back(symbol, symbol + 1);
   return promise;
 }
 
 Promise MultipleOf(const Exprs& symbols, int64_t divisor) {
-  const auto flag = [&](std::string_view name) {
-    return Cat("--assume \"", name, " % ", divisor, " == 0\"");
+  const auto flag = [&](Expr symbol) {
+    return Cat("--assume ", ShellWord(Cat(NameInCondition(symbol), " % ", divisor, " == 0")));
   };
   Promise promise = {.reason = {Cat(Listed(symbols, " or "), " may not be a multiple of ", divisor),
                                 FlagFor(symbols, flag)}};
@@ -81,8 +60,16 @@ Promise MultipleOf(const Exprs& symbols, int64_t divisor) {
   return promise;
 }
 
-std::vector<Promise> PromisesFor(const Exprs& expressions) {
-  const Exprs symbols = NamedSymbolsIn(expressions);
+// It counts samples, so nobody can promise a multiple of anything.
+bool IsBatch(const Graph& graph, Expr symbol) {
+  return std::ranges::any_of(graph.inputs, [&](const Value* input) {
+    return input->fact.dims.size() > 1 && Resolve(input->fact.dims[0]) == symbol;
+  });
+}
+
+// Each is tried for single dims first, so that none is named without need.
+std::vector<Promise> PromisesFor(const Graph& graph, const Exprs& expressions) {
+  const Exprs symbols = InputDimsIn(expressions);
   std::vector<Promise> promises;
   Exprs maybe_zero;
   for (const Expr symbol : symbols) {
@@ -93,29 +80,40 @@ std::vector<Promise> PromisesFor(const Exprs& expressions) {
   if (maybe_zero.size() > 1) promises.push_back(NotEmpty(maybe_zero));
 
   constexpr size_t kMostPromises = 32;
-  for (const Expr e : expressions) {
-    ForEachPart(e, [&](const ExprNode& part) {
-      if (part.is_leaf() || part.terms.size() != 2 || promises.size() >= kMostPromises) return;
-      const Expr left = part.operand(0);
-      const Expr right = part.operand(1);
-      const Exprs own = NamedSymbolsIn(std::array{left, right});
-      if (own.empty()) return;
-      if (part.kind == ExprKind::kFloorDiv && right.is_constant()) {
-        promises.push_back(MultipleOf(own, right.value()));
-        promises.push_back(MultipleOf(symbols, right.value()));
-      } else if (part.kind == ExprKind::kBroadcast && own.size() == 2 && left.node()->is_leaf() &&
-                 right.node()->is_leaf()) {
-        promises.push_back(
-            {{{own[1], own[0]}},
-             {Cat(Listed(own, " and "), " may differ"), Cat("--assume \"", own[0], " == ", own[1], "\"")}});
-      } else if (part.kind == ExprKind::kMin && own.size() == 1 && (left == own[0] || right == own[0])) {
-        const Expr limit = left == own[0] ? right : left;
-        if (!limit.is_constant()) return;
-        promises.push_back({{{own[0], Expr::Of(&part)}},
-                            {Cat(Listed(own, ""), " may be above ", limit),
-                             Cat("--dim ", own[0].node()->name, "=0..", limit)}});
-      }
-    });
+  Ints divisors;
+  ForEachPart(expressions, [&](const ExprNode& part) {
+    if (part.is_leaf() || part.terms.size() != 2 || promises.size() >= kMostPromises) return;
+    const Expr left = part.operand(0);
+    const Expr right = part.operand(1);
+    const Exprs own = InputDimsIn(std::array{left, right});
+    if (own.empty()) return;
+    if (part.kind == ExprKind::kFloorDiv && right.is_constant() && right.value() > 1) {
+      if (std::ranges::count(divisors, right.value()) == 0) divisors.push_back(right.value());
+    } else if (part.kind == ExprKind::kBroadcast && own.size() == 2 && left.node()->is_leaf() &&
+               right.node()->is_leaf()) {
+      const std::string condition = Cat(NameInCondition(own[0]), " == ", NameInCondition(own[1]));
+      promises.push_back(
+          {{{own[1], own[0]}},
+           {Cat(Listed(own, " and "), " may differ"), Cat("--assume ", ShellWord(condition))}});
+    } else if (part.kind == ExprKind::kMin && own.size() == 1 && (left == own[0] || right == own[0])) {
+      const Expr limit = left == own[0] ? right : left;
+      if (!limit.is_constant()) return;
+      promises.push_back(
+          {{{own[0], Expr::Of(&part)}},
+           {Cat(Listed(own, ""), " may be above ", limit), DimFlag(own[0], Cat("0..", limit))}});
+    }
+  });
+
+  std::ranges::sort(divisors);
+  for (const int64_t divisor : divisors) {
+    Exprs extents;
+    for (const Expr symbol : symbols) {
+      if (IsBatch(graph, symbol) || ProvenLe(symbol, divisor - 1) || promises.size() >= 2 * kMostPromises)
+        continue;
+      extents.push_back(symbol);
+      promises.push_back(MultipleOf({symbol}, divisor));
+    }
+    if (extents.size() > 1) promises.push_back(MultipleOf(extents, divisor));
   }
   return promises;
 }
@@ -156,17 +154,13 @@ bool WouldBeConstant(const Promise& promise, Rewriter& rewriter, const Node& nod
 Reason WhyOperandStays(Rewriter& rewriter, const Node& node, size_t input) {
   const Exprs& elements = node.input(input)->fact.elements;
   if (elements.empty()) return {"a rank is not known"};
-  for (const Promise& promise : PromisesFor(ExpressionsOf(node))) {
+  for (const Promise& promise : PromisesFor(*rewriter.model().graph, ExpressionsOf(node))) {
     if (WouldBeConstant(promise, rewriter, node, input)) return promise.reason;
   }
-  bool has_other_symbols = false;
-  for (const Expr e : elements) {
-    ForEachPart(e, [&](const ExprNode& part) { has_other_symbols |= part.is_leaf() && part.name.empty(); });
-  }
-  if (has_other_symbols) return {"a size is known only when the model runs"};
-  const Exprs symbols = NamedSymbolsIn(elements);
+  const Exprs symbols = InputDimsIn(elements);
+  if (HasOtherSymbols(elements) || symbols.empty()) return {"a size is known only when the model runs"};
   return {Cat(Listed(symbols, " and "), symbols.size() == 1 ? " is" : " are", " dynamic"),
-          FlagFor(symbols, [](std::string_view name) { return Cat("--dim ", name, "=N"); })};
+          FlagFor(symbols, [](Expr symbol) { return DimFlag(symbol, "N"); })};
 }
 
 }  // namespace onnxfold

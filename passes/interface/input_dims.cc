@@ -1,22 +1,28 @@
 #include "passes/interface/input_dims.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "ir/text.h"
 
 namespace onnxfold {
-namespace {
 
 bool HasOwnName(const DeclaredDim& dim) {
   return dim.form == DeclaredDim::kName && !dim.name.empty() && dim.name != "?" && dim.name != "*" &&
          dim.name != "None" && !dim.name.starts_with('-');
 }
 
-bool IsFixed(const DeclaredDim& dim) { return dim.form == DeclaredDim::kNumber && dim.number >= 0; }
+const DeclaredType* WithDeclaredDims(Model& model, const DeclaredType& type,
+                                     std::span<const DeclaredDim> dims) {
+  auto* changed = model.arena.New<DeclaredType>(type);
+  changed->ranked = true;
+  changed->dims = model.arena.SaveArray<DeclaredDim>(dims);
+  changed->encoded = {};
+  return changed;
+}
 
-}  // namespace
-
-InputDims::InputDims(Model& model, bool distinct) : model_(model), distinct_(distinct) {
+InputDims::InputDims(Model& model, bool distinct, FormerNames former)
+    : model_(model), distinct_(distinct), former_(std::move(former)) {
   for (Value* input : model.graph->inputs) {
     if (!input->is_constant()) input->fact = FactOf(*input);
   }
@@ -34,7 +40,7 @@ Fact InputDims::FactOf(const Value& input) {
   fact.ranked = true;
   for (size_t axis = 0; axis < type.dims.size(); ++axis) {
     const DeclaredDim& dim = type.dims[axis];
-    if (IsFixed(dim) && (!fallback || fallback.dims()[axis] == dim.number)) {
+    if (IsFixedDim(dim) && (!fallback || fallback.dims()[axis] == dim.number)) {
       fact.dims.push_back(dim.number);
     } else {
       fact.dims.push_back(fact.is_tensor() ? SymbolFor(input, axis) : Expr::Unknown());
@@ -45,25 +51,39 @@ Fact InputDims::FactOf(const Value& input) {
 
 Expr InputDims::SymbolFor(const Value& input, size_t axis) {
   const DeclaredDim& dim = input.declared->dims[axis];
-  const std::string position = Cat(input.name, ".", axis);
+  const std::string_view position = positions_.emplace_back(model_.arena.Save(Cat(input.name, ".", axis)));
   if (!HasOwnName(dim) || input.role == ValueRole::kDefaulted) {
     names_.push_back(position);
     return by_position_[position] = model_.exprs.NewDim(position);
   }
-  Exprs& symbols = symbols_[std::string(dim.name)];
+  Exprs& symbols = symbols_[dim.name];
   if (symbols.empty()) names_.emplace_back(dim.name);
   if (symbols.empty() || distinct_) symbols.push_back(model_.exprs.NewDim(distinct_ ? position : dim.name));
   return by_position_[position] = symbols.back();
 }
 
 absl::StatusOr<Exprs> InputDims::Find(std::string_view name) const {
-  if (const auto found = symbols_.find(std::string(name)); found != symbols_.end()) return found->second;
-  if (const auto found = by_position_.find(std::string(name)); found != by_position_.end()) {
-    return Exprs{found->second};
+  const bool is_former = !symbols_.contains(name) && former_.contains(name);
+  if (const auto found = symbols_.find(is_former ? former_.at(name) : name); found != symbols_.end())
+    return found->second;
+  if (const auto found = by_position_.find(name); found != by_position_.end()) return Exprs{found->second};
+  NameList list("dim");
+  for (const std::string_view known : names_) list.Add(known);
+  return absl::NotFoundError(Cat("no input has a dim named '", name, "'; ",
+                                 names_.empty() ? "the inputs have no dynamic dims" : list.Choices(name)));
+}
+
+absl::StatusOr<std::vector<std::string_view>> InputDims::Match(std::string_view typed) const {
+  const absl::Status literal = Find(typed).status();
+  if (literal.ok()) return std::vector{typed};
+  for (const auto* names : {&names_, &positions_}) {
+    NameList list("dim");
+    for (const std::string_view name : *names) list.Add(name);
+    std::vector<std::string_view> found;
+    for (const size_t position : list.Match(typed)) found.push_back((*names)[position]);
+    if (!found.empty()) return found;
   }
-  return absl::InvalidArgumentError(
-      Cat("no input has a dim named '", name, "'; ",
-          names_.empty() ? "the inputs have no dynamic dims" : Cat("the dims are ", ListOfNames(names_))));
+  return literal;
 }
 
 void InputDims::DeclarePinnedDims() {
@@ -75,24 +95,12 @@ void InputDims::DeclarePinnedDims() {
     bool changed = !input->declared->ranked;
     for (size_t axis = 0; axis < dims.size(); ++axis) {
       const Expr dim = input->fact.dims[axis];
-      if (!dim.is_constant() || IsFixed(dims[axis])) continue;
+      if (!dim.is_constant() || IsFixedDim(dims[axis])) continue;
       dims[axis] = {.form = DeclaredDim::kNumber, .number = dim.value(), .extra = dims[axis].extra};
       changed = true;
     }
-    if (!changed) continue;
-    auto* type = model_.arena.New<DeclaredType>(*input->declared);
-    type->ranked = true;
-    type->dims = model_.arena.SaveArray<DeclaredDim>(dims);
-    type->encoded = {};
-    input->declared = type;
+    if (changed) input->declared = WithDeclaredDims(model_, *input->declared, dims);
   }
-}
-
-std::string ListOfNames(const std::vector<std::string>& names) {
-  constexpr size_t kMostListed = 40;
-  std::string text;
-  for (size_t i = 0; i < std::min(names.size(), kMostListed); ++i) text += Cat(i > 0 ? ", " : "", names[i]);
-  return names.size() > kMostListed ? Cat(text, " and ", names.size() - kMostListed, " more") : text;
 }
 
 }  // namespace onnxfold

@@ -1,108 +1,44 @@
 // Gives the model's inputs their facts, narrowed by what the user states about them.
 #include <algorithm>
-#include <charconv>
+#include <optional>
+#include <utility>
 
-#include "absl/strings/ascii.h"
-#include "absl/strings/str_split.h"
 #include "ir/text.h"
 #include "passes/edit/rewriter.h"
 #include "passes/interface/condition_parser.h"
 #include "passes/interface/input_dims.h"
 #include "passes/interface/input_ranges.h"
+#include "passes/interface/input_shapes.h"
+#include "passes/interface/input_values.h"
+#include "passes/interface/made_with.h"
+#include "passes/interface/unused_inputs.h"
 #include "passes/pipeline/assumptions.h"
 #include "passes/pipeline/pipeline.h"
 
 namespace onnxfold {
 namespace {
 
-std::string Trimmed(std::string text) {
-  absl::StripAsciiWhitespace(&text);
-  return text;
-}
-
-absl::StatusOr<int64_t> ParseDimSize(const std::string& text) {
-  int64_t size = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), size);
-  if (error == std::errc() && end == text.data() + text.size() && size >= 0) return size;
-  return absl::InvalidArgumentError(Cat("'", text, "' is not a size"));
-}
-
-absl::StatusOr<Value*> FindInput(const Graph& graph, const std::optional<std::string>& name) {
-  std::vector<Value*> fed;
-  std::vector<std::string> names;
-  for (Value* input : graph.inputs) {
-    if (input->is_constant()) continue;
-    if (name == input->name) return input;
-    if (input->role != ValueRole::kInput) continue;
-    fed.push_back(input);
-    names.emplace_back(input->name);
-  }
-  if (!name && fed.size() == 1) return fed[0];
-  return absl::InvalidArgumentError(
-      Cat(name ? Cat("there is no input named '", *name, "'") : "expected NAME:DIMS", "; ",
-          names.empty() ? "the model has no inputs" : Cat("the inputs are ", ListOfNames(names))));
-}
-
-// "name:1,3,?,?". A model's only input needs no name, and ? or -1 leaves a dim as it is.
-absl::Status PinInputShape(Model& model, const std::string& text) {
-  const size_t colon = text.rfind(':');
-  const bool named = colon != std::string::npos;
-  ASSIGN_OR_RETURN(Value* const input,
-                   FindInput(*model.graph, named ? std::optional(text.substr(0, colon)) : std::nullopt));
-  Fact& fact = input->fact;
-  if (!fact.is_tensor()) return absl::InvalidArgumentError(Cat("'", input->name, "' is not a tensor"));
-  const std::string list = Trimmed(named ? text.substr(colon + 1) : text);
-  std::vector<std::string> sizes;
-  if (!list.empty()) sizes = absl::StrSplit(list, ',');
-  if (std::ssize(sizes) > kMaxRank)
-    return absl::InvalidArgumentError(Cat("a shape has at most ", kMaxRank, " dims"));
-  if (!std::exchange(fact.ranked, true)) {
-    while (fact.dims.size() < sizes.size()) fact.dims.push_back(model.exprs.NewDim());
-  }
-  fact.ResolveAll();
-  absl::Status clash = absl::InvalidArgumentError(Cat("it contradicts '", input->name, "', which is ", fact));
-  if (sizes.size() != fact.dims.size()) return clash;
-  for (size_t axis = 0; axis < sizes.size(); ++axis) {
-    const std::string entry = Trimmed(sizes[axis]);
-    if (entry == "?" || entry == "-1" || entry == ToString(fact.dims[axis])) continue;
-    ASSIGN_OR_RETURN(const int64_t size, ParseDimSize(entry));
-    if (!model.exprs.AssumeEqual(fact.dims[axis], size)) return clash;
-  }
-  return absl::OkStatus();
-}
+constexpr size_t kLongestQuoted = 200;
 
 absl::Status Contradiction() {
   return absl::InvalidArgumentError("no sizes meet it, together with the inputs' shapes and the other flags");
 }
 
-// "name=4", or "name=1..4096", where either end may be left out. The answer is the condition to record.
-absl::StatusOr<std::string> BoundDim(ExprPool& pool, const InputDims& dims, const std::string& text) {
-  const size_t equals = text.rfind('=');
-  if (equals == std::string::npos)
-    return absl::InvalidArgumentError("expected NAME=SIZE or NAME=LEAST..MOST");
-  const std::string name = Trimmed(text.substr(0, equals));
-  ASSIGN_OR_RETURN(const Exprs symbols, dims.Find(name));
-  const size_t dots = text.find("..", equals);
-  const bool is_range = dots != std::string::npos;
-  const std::string first = Trimmed(text.substr(equals + 1, is_range ? dots - equals - 1 : dots));
-  const std::string last = is_range ? Trimmed(text.substr(dots + 2)) : first;
+// "4", or "1..4096", where either end may be left out.
+absl::StatusOr<Interval> ParseDimSizes(std::string_view text) {
+  const size_t dots = text.find("..");
+  const bool is_range = dots != std::string_view::npos;
+  const std::string_view first = Trimmed(text.substr(0, dots));
+  const std::string_view last = is_range ? Trimmed(text.substr(dots + 2)) : first;
   ASSIGN_OR_RETURN(const int64_t least, is_range&& first.empty() ? 0 : ParseDimSize(first));
   ASSIGN_OR_RETURN(const int64_t most, is_range&& last.empty() ? kInt64Max : ParseDimSize(last));
   if (least > most) return absl::InvalidArgumentError("the range is empty");
-  for (const Expr symbol : symbols) {
-    const bool holds = least == most ? pool.AssumeEqual(symbol, least)
-                                     : pool.AssumeLe(least, symbol) && pool.AssumeLe(symbol, most);
-    if (!holds) return Contradiction();
-  }
-  if (least == most) return Cat(name, " == ", least);
-  return most == kInt64Max ? Cat(name, " >= ", least) : Cat(least, " <= ", name, " <= ", most);
+  return Interval{least, most};
 }
 
-absl::StatusOr<std::string> BoundInput(const Graph& graph, const std::string& text) {
-  const size_t equals = text.rfind('=');
-  if (equals == std::string::npos) return absl::InvalidArgumentError("expected NAME=LEAST..MOST");
-  ASSIGN_OR_RETURN(Value* const input, FindInput(graph, Trimmed(text.substr(0, equals))));
-  return BoundElements(*input, text.substr(equals + 1));
+// A dim's name may hold a comma too.
+std::vector<std::string_view> BoundsIn(std::string_view text, const InputDims& dims) {
+  return dims.Find(Trimmed(text.substr(0, text.rfind('=')))).ok() ? std::vector{text} : SplitAt(text, ',');
 }
 
 absl::Status AssumeCondition(ExprPool& pool, const InputDims& dims, const std::string& text) {
@@ -110,46 +46,125 @@ absl::Status AssumeCondition(ExprPool& pool, const InputDims& dims, const std::s
   return pool.Assume(condition) ? absl::OkStatus() : Contradiction();
 }
 
-absl::Status AboutFlag(std::string_view flag, const std::string& text, const absl::Status& status) {
-  return status.ok() ? status : absl::InvalidArgumentError(Cat(flag, " '", text, "': ", status.message()));
-}
+class UserFacts {
+ public:
+  explicit UserFacts(Rewriter& rewriter)
+      : rewriter_(rewriter),
+        model_(rewriter.model()),
+        settings_(rewriter.settings()),
+        inputs_(*model_.graph),
+        was_batched_(WasBatched(model_, settings_)) {}
 
-absl::Status ApplyUserFacts(Model& model, const InputDims& dims, const Settings& settings, RunLog& log) {
-  for (const std::string& text : settings.input_shapes) {
-    RETURN_IF_ERROR(AboutFlag("--input-shape", text, PinInputShape(model, text)));
-  }
-  for (const std::string& text : settings.dims) {
-    absl::StatusOr<std::string> condition = BoundDim(model.exprs, dims, text);
-    RETURN_IF_ERROR(AboutFlag("--dim", text, condition.status()));
-    RecordAssumption(model, log, *condition);
-  }
-  for (const std::string& text : settings.ranges) {
-    absl::StatusOr<std::string> condition = BoundInput(*model.graph, text);
-    RETURN_IF_ERROR(AboutFlag("--range", text, condition.status()));
-    RecordAssumption(model, log, *condition);
-  }
-  if (settings.fuse_attention) {
-    for (const char* text : {"no dim of an attention block but the cache's length is 0",
-                             "every query keeps a key", "attention scores are finite"}) {
-      RecordAssumption(model, log, text);
+  absl::Status Apply() {
+    RETURN_IF_ERROR(PinShapes());
+    for (const std::string& text : settings_.dims) {
+      for (const std::string_view bound : BoundsIn(text, *dims_))
+        RETURN_IF_ERROR(Judged("--dim", bound, BoundDim(bound)));
     }
-  }
-  for (const std::string& text : settings.assumptions) RecordAssumption(model, log, text);
-  // A later equality changes the form of an earlier condition, which then has to be stated again.
-  for (int round = 0; round < 2; ++round) {
-    for (const std::string& text : settings.assumptions) {
-      RETURN_IF_ERROR(AboutFlag("--assume", text, AssumeCondition(model.exprs, dims, text)));
+    for (const std::string& text : settings_.ranges)
+      RETURN_IF_ERROR(Judged("--range", text, BoundInput(text)));
+    if (settings_.fuse_attention) {
+      for (const char* text : {"no dim of an attention block but the cache's length is 0",
+                               "every query keeps a key", "attention scores are finite"}) {
+        RecordAssumption(model_, rewriter_.log(), text);
+      }
     }
+    RETURN_IF_ERROR(Assume());
+    FixedInputs fixed;
+    for (const std::string& text : settings_.input_values) {
+      RETURN_IF_ERROR(Judged("--input-value", text.substr(0, kLongestQuoted),
+                             fixed.Read(rewriter_.evaluator(), inputs_, text)));
+    }
+    // A later equality changes the form of an earlier condition, which then has to be stated again.
+    RETURN_IF_ERROR(Assume());
+    for (const std::string& text : settings_.assumptions) RecordAssumption(model_, rewriter_.log(), text);
+    dims_->DeclarePinnedDims();
+    fixed.MakeConstants(*model_.graph);
+    return absl::OkStatus();
   }
-  return absl::OkStatus();
-}
+
+ private:
+  absl::Status Judged(std::string_view flag, std::string_view text, const absl::Status& status) const {
+    return absl::IsNotFound(status) && InputsMayBeGone(settings_) ? absl::OkStatus()
+                                                                  : AboutFlag(flag, text, status);
+  }
+
+  absl::Status PinShapes() {
+    std::vector<StatedShape> shapes;
+    for (const std::string& text : settings_.input_shapes) {
+      const absl::StatusOr<std::vector<StatedShape>> stated = ParseInputShapes(inputs_, text);
+      RETURN_IF_ERROR(Judged("--input-shape", text, stated.status()));
+      if (stated.ok()) shapes.insert(shapes.end(), stated->begin(), stated->end());
+    }
+    if (was_batched_) LeaveFirstAxesOpen(shapes);
+    ASSIGN_OR_RETURN(FormerNames former, NameInputDims(model_, shapes, settings_.inputs));
+    dims_.emplace(model_, settings_.distinct_dims, std::move(former));
+    for (const StatedShape& shape : shapes) {
+      absl::Status status = PinInputShape(model_.exprs, shape);
+      if (absl::IsFailedPrecondition(status) && !settings_.check)
+        status = absl::InvalidArgumentError(status.message());
+      RETURN_IF_ERROR(AboutFlag("--input-shape", shape.flag, status));
+    }
+    return absl::OkStatus();
+  }
+
+  // "NAME=SIZES"
+  absl::Status BoundDim(std::string_view text) {
+    const size_t equals = text.rfind('=');
+    if (equals == std::string_view::npos)
+      return absl::InvalidArgumentError("expected NAME=SIZE or NAME=LEAST..MOST");
+    const std::string_view typed = Trimmed(text.substr(0, equals));
+    ASSIGN_OR_RETURN(const Interval sizes, ParseDimSizes(text.substr(equals + 1)));
+    if (was_batched_ && sizes.hi == 1 && (typed == settings_.dynamic_batch || typed.ends_with(".0")))
+      return absl::OkStatus();
+    const absl::StatusOr<std::vector<std::string_view>> names = dims_->Match(typed);
+    if (!names.ok())
+      return settings_.check ? CheckPinnedEarlier(model_, typed, sizes, names.status()) : names.status();
+    ExprPool& pool = model_.exprs;
+    for (const std::string_view name : *names) {
+      ASSIGN_OR_RETURN(const Exprs symbols, dims_->Find(name));
+      for (const Expr symbol : symbols) {
+        const bool holds = sizes.lo == sizes.hi
+                               ? pool.AssumeEqual(symbol, sizes.lo)
+                               : pool.AssumeLe(sizes.lo, symbol) && pool.AssumeLe(symbol, sizes.hi);
+        if (!holds) return Contradiction();
+      }
+      RecordAssumption(model_, rewriter_.log(), BoundAsCondition(name, sizes));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status BoundInput(std::string_view text) {
+    const size_t equals = text.rfind('=');
+    if (equals == std::string_view::npos) return absl::InvalidArgumentError("expected NAME=LEAST..MOST");
+    ASSIGN_OR_RETURN(const std::vector<Value*> found, inputs_.Find(Trimmed(text.substr(0, equals))));
+    for (Value* input : found) {
+      ASSIGN_OR_RETURN(const std::string condition, BoundElements(*input, text.substr(equals + 1)));
+      RecordAssumption(model_, rewriter_.log(), condition);
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status Assume() {
+    for (const std::string& text : settings_.assumptions) {
+      const absl::Status status = AssumeCondition(model_.exprs, *dims_, text);
+      if (absl::IsNotFound(status) && settings_.check && WasAssumed(model_, text)) continue;
+      RETURN_IF_ERROR(Judged("--assume", text, status));
+    }
+    return absl::OkStatus();
+  }
+
+  Rewriter& rewriter_;
+  Model& model_;
+  const Settings& settings_;
+  const InputFinder inputs_;
+  const bool was_batched_;
+  std::optional<InputDims> dims_;
+};
 
 absl::Status DescribeInputs(Rewriter& rewriter) {
-  Model& model = rewriter.model();
-  InputDims dims(model, rewriter.settings().distinct_dims);
-  RETURN_IF_ERROR(ApplyUserFacts(model, dims, rewriter.settings(), rewriter.log()));
-  dims.DeclarePinnedDims();
-  model.graph->ForEachGraph([](const Graph& graph) {
+  RETURN_IF_ERROR(UserFacts(rewriter).Apply());
+  rewriter.model().graph->ForEachGraph([](const Graph& graph) {
     for (Value* value : graph.initializers) {
       if (value->role != ValueRole::kSparse || !value->sparse->values.tensor) continue;
       value->fact = Fact::OfShape(value->sparse->values.tensor.dtype(), ToExprs(value->sparse->dims));
@@ -166,6 +181,11 @@ void AddInterfacePasses(Pipeline& pipeline) {
        .summary = "Gives the inputs their shapes, and applies what the user states of them",
        .stage = Stage::kPrepare,
        .run = DescribeInputs,
+       .required = true});
+  pipeline.passes.push_back(
+      {.name = "drop-unused-inputs",
+       .summary = "With --inputs or --drop-unused-inputs, removes the inputs that are not needed",
+       .run = DropUnusedInputs,
        .required = true});
 }
 

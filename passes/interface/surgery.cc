@@ -6,20 +6,11 @@
 #include "absl/container/flat_hash_set.h"
 #include "ir/text.h"
 #include "passes/edit/rewriter.h"
+#include "passes/interface/named_values.h"
 #include "passes/pipeline/pipeline.h"
 
 namespace onnxfold {
 namespace {
-
-void ForEachOwnValue(const Graph& graph, absl::FunctionRef<void(Value&)> visit) {
-  for (Value* value : graph.inputs) visit(*value);
-  for (Value* value : graph.initializers) visit(*value);
-  for (const Node* node = graph.first(); !node->is_sink(); node = node->next()) {
-    for (Value* value : node->outputs()) {
-      if (value != nullptr) visit(*value);
-    }
-  }
-}
 
 absl::Status FreezeInitializers(Rewriter& rewriter) {
   if (!rewriter.settings().freeze_initializers) return absl::OkStatus();
@@ -32,28 +23,60 @@ absl::Status FreezeInitializers(Rewriter& rewriter) {
   return absl::OkStatus();
 }
 
-absl::Status SelectOutputs(Rewriter& rewriter) {
-  const std::vector<std::string>& names = rewriter.settings().outputs;
-  if (names.empty()) return absl::OkStatus();
-  Graph& graph = *rewriter.model().graph;
-  absl::flat_hash_map<std::string_view, std::pair<GraphOutput, Value*>> by_name;
-  ForEachOwnValue(graph, [&](Value& value) { by_name[value.name] = {{value.name}, &value}; });
-  for (size_t i = 0; i < graph.outputs.size(); ++i) {
-    by_name[graph.outputs[i].name] = {graph.outputs[i], graph.output_values()[i]};
-  }
-
-  absl::flat_hash_set<std::string_view> seen;
-  for (const std::string& name : names) {
-    if (name.empty() || !by_name.contains(name)) {
-      return absl::InvalidArgumentError(Cat("--outputs: the main graph has no value named '", name, "'"));
+absl::Status DropOutputs(const std::vector<std::string>& unused, std::vector<NamedValue>& outputs) {
+  NameList names("output");
+  for (const NamedValue& output : outputs) names.Add(output.label.name);
+  absl::flat_hash_set<std::string_view> dropped;
+  for (const std::string& typed : unused) {
+    const std::vector<size_t> found = names.Match(typed);
+    if (found.empty()) {
+      return absl::InvalidArgumentError(
+          Cat("--unused-output: '", typed, "' is not one of the outputs; ", names.Choices(typed)));
     }
-    if (!seen.insert(name).second)
-      return absl::InvalidArgumentError(Cat("--outputs: '", name, "' is listed twice"));
+    for (const size_t position : found) dropped.insert(outputs[position].label.name);
   }
+  std::erase_if(outputs, [&](const NamedValue& output) { return dropped.contains(output.label.name); });
+  return outputs.empty() ? absl::InvalidArgumentError("no output would be left") : absl::OkStatus();
+}
+
+absl::Status SelectOutputs(Rewriter& rewriter) {
+  const Settings& settings = rewriter.settings();
+  if (settings.outputs.empty() && settings.unused_outputs.empty()) return absl::OkStatus();
+  Graph& graph = *rewriter.model().graph;
+  ASSIGN_OR_RETURN(std::vector<NamedValue> outputs, FindValues(graph, "--outputs", settings.outputs));
+  for (size_t i = 0; settings.outputs.empty() && i < graph.outputs.size(); ++i) {
+    outputs.push_back({graph.outputs[i], graph.output_values()[i]});
+  }
+  RETURN_IF_ERROR(DropOutputs(settings.unused_outputs, outputs));
   graph.outputs.clear();
   graph.sink()->TruncateInputs(0);
-  for (const std::string& name : names) graph.AddOutput(by_name[name].first, by_name[name].second);
+  for (const auto& [label, value] : outputs) graph.AddOutput(label, value);
   return absl::OkStatus();
+}
+
+// The names of values and nodes, anywhere in the model, that --keep stands for.
+absl::StatusOr<absl::flat_hash_set<std::string_view>> NamesToKeep(const Model& model,
+                                                                  const std::vector<std::string>& keep) {
+  absl::flat_hash_set<std::string_view> kept;
+  if (keep.empty()) return kept;
+  std::vector<std::string_view> all;
+  for (Graph* root : model.RootGraphs()) {
+    root->ForEachGraph([&](const Graph& graph) {
+      ForEachOwnValue(graph, [&](const Value& value) { all.push_back(value.name); });
+    });
+    root->ForEachNode([&](const Node& node) { all.push_back(node.name); });
+  }
+  NameList names("name");
+  for (const std::string_view name : all) names.Add(name);
+  for (const std::string& typed : keep) {
+    const std::vector<size_t> found = names.Match(typed);
+    if (found.empty()) {
+      return absl::InvalidArgumentError(
+          Cat("--keep: the model has no value or node named '", typed, "'; ", names.Choices(typed)));
+    }
+    for (const size_t position : found) kept.insert(all[position]);
+  }
+  return kept;
 }
 
 void Pin(Node& node) {
@@ -83,26 +106,25 @@ bool PinCallsOfKept(const Graph& graph, absl::flat_hash_map<const Function*, boo
 absl::Status PinKept(Rewriter& rewriter) {
   const Settings& settings = rewriter.settings();
   if (settings.keep.empty() && settings.keep_ops.empty()) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const auto names, NamesToKeep(rewriter.model(), settings.keep));
   // Whether each has been found.
-  absl::flat_hash_map<std::string_view, bool> names;
   absl::flat_hash_map<std::string_view, bool> ops;
-  for (const std::string& name : settings.keep) names[name] = false;
   for (const std::string& op : settings.keep_ops) ops[op] = false;
-  const auto claim = [](absl::flat_hash_map<std::string_view, bool>& wanted, std::string_view name) {
-    if (name.empty() || !wanted.contains(name)) return false;
-    wanted[name] = true;
+  const auto claim = [&](std::string_view op) {
+    if (!ops.contains(op)) return false;
+    ops[op] = true;
     return true;
   };
 
   for (Graph* root : rewriter.model().RootGraphs()) {
     root->ForEachNode([&](Node& node) {
-      if (claim(names, node.name)) Pin(node);
-      if (claim(ops, node.op->name)) Pin(node);
-      if (claim(ops, Cat(node.op->domain, "::", node.op->name))) Pin(node);
+      if (names.contains(node.name)) Pin(node);
+      if (claim(node.op->name)) Pin(node);
+      if (claim(Cat(node.op->domain, "::", node.op->name))) Pin(node);
     });
     root->ForEachGraph([&](Graph& graph) {
       ForEachOwnValue(graph, [&](Value& value) {
-        if (!claim(names, value.name)) return;
+        if (!names.contains(value.name)) return;
         value.pinned = true;
         if (value.producer != nullptr) Pin(*value.producer);
       });
@@ -110,10 +132,6 @@ absl::Status PinKept(Rewriter& rewriter) {
   }
   absl::flat_hash_map<const Function*, bool> holds_kept;
   PinCallsOfKept(*rewriter.model().graph, holds_kept);
-  for (const std::string& name : settings.keep) {
-    if (!names[name])
-      return absl::InvalidArgumentError(Cat("--keep: the model has no value or node named '", name, "'"));
-  }
   // One list of ops often serves many models, so a miss is no error.
   for (const std::string& op : settings.keep_ops) {
     if (!ops[op])

@@ -140,6 +140,7 @@ Pipeline Pipeline::Standard() {
   AddShapeRules(pipeline);
   AddControlRules(pipeline);
   AddCleanUpRules(pipeline);
+  AddBatchPass(pipeline);
   AddFinishingPasses(pipeline);
   AddOpsetPasses(pipeline);
   AddExplainPass(pipeline);

@@ -49,6 +49,21 @@ bool CountsUpTo(const Fact& indices, Expr length) {
          });
 }
 
+// Whether the tuples of constant indices are the positions of `box`, in row-major order.
+bool CountsThrough(const Fact& indices, std::span<const Expr> box) {
+  const std::optional<Ints> shape = ToInts(box);
+  const int64_t depth = std::ssize(box);
+  if (!shape || depth == 0 || indices.StaticCount() != Product(box) * depth) return false;
+  const std::optional<Ints> values = indices.IntConstants();
+  for (int64_t row = 0; values && row < std::ssize(*values) / depth; ++row) {
+    int64_t rest = row;
+    for (int64_t axis = depth - 1; axis >= 0; rest /= (*shape)[axis--]) {
+      if ((*values)[row * depth + axis] != rest % (*shape)[axis]) return false;
+    }
+  }
+  return values.has_value();
+}
+
 bool RemoveWholeGather(Rewriter& r, Node& node) {
   const Fact& data = node.input(0)->fact;
   const Fact& indices = node.input(1)->fact;
@@ -71,6 +86,12 @@ bool RemoveWholeGather(Rewriter& r, Node& node) {
 bool RemoveWholeGatherND(Rewriter& r, Node& node) {
   const Fact& data = node.input(0)->fact;
   const Fact& grid = node.input(1)->fact;
+  if (grid.constant && !data.constant && grid.rank() > 0 && IntOf(node, "batch_dims", 0) == 0) {
+    const int64_t length = grid.dims.back().value();
+    return length <= data.rank() &&
+           CountsThrough(grid, std::span(data.dims).first(static_cast<size_t>(length))) &&
+           ReplaceByView(r, node);
+  }
   const Node* concat = ProducerOf(node.input(1), "Concat");
   if (node.output() == nullptr || concat == nullptr || !data.has_shape() || !grid.has_shape()) return false;
   const size_t depth = concat->inputs().size();
@@ -95,16 +116,7 @@ bool ListsEveryPosition(const Value& indices, ExprPool& pool) {
   const int depth = fact.rank() - 1;
   if (depth < 1 || fact.dims.back() != depth) return false;
   if (depth == 1) return CountsAlong(fact, 0, pool);
-  if (const std::optional<Ints> values = fact.IntConstants()) {
-    const Ints shape = *fact.StaticShape();
-    for (int64_t row = 0; row < std::ssize(*values) / depth; ++row) {
-      int64_t rest = row;
-      for (int axis = depth - 1; axis >= 0; rest /= shape[axis--]) {
-        if ((*values)[row * depth + axis] != rest % shape[axis]) return false;
-      }
-    }
-    return true;
-  }
+  if (fact.constant) return CountsThrough(fact, std::span(fact.dims).first(depth));
   const Node* concat = ProducerOf(&indices, "Concat");
   if (concat == nullptr || std::ssize(concat->inputs()) != depth) return false;
   for (int axis = 0; axis < depth; ++axis) {

@@ -32,7 +32,7 @@ Error RunError(const absl::Status& status, std::string_view file) {
     case absl::StatusCode::kCancelled:
       return ErrorOfKind(Error::Kind::kCancelled, status, file);
     case absl::StatusCode::kFailedPrecondition:
-      return ErrorOfKind(Error::Kind::kStrict, status, file);
+      return ErrorOfKind(Error::Kind::kUnmet, status, file);
     case absl::StatusCode::kAborted:
       return ErrorOfKind(Error::Kind::kPlugin, status, file);
     case absl::StatusCode::kInternal:

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "absl/hash/hash.h"
-#include "ir/text.h"
+#include "passes/interface/open_dims.h"
 
 namespace onnxfold {
 namespace {
@@ -29,6 +29,7 @@ size_t HashOfWiring(const Node& node) {
 
 size_t HashOfInterface(const Graph& graph) {
   size_t hash = absl::HashOf(graph.outputs.size(), graph.OpsetVersion());
+  for (const GraphOutput& output : graph.outputs) hash = absl::HashOf(hash, HashOfText(output.name));
   for (const Value* input : graph.inputs) {
     hash = absl::HashOf(hash, HashOfText(input->name));
     if (input->declared == nullptr) continue;
@@ -73,7 +74,7 @@ Census::Census(const Model& model) : fingerprint(HashOfInterface(*model.graph)) 
     });
   }
   for (const auto& [op, count] : counts) {
-    if (count > 0) ops[op->domain.empty() ? Cat(op->name) : Cat(op->domain, "::", op->name)] += count;
+    if (count > 0) ops[QualifiedName(*op)] += count;
   }
 }
 

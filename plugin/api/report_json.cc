@@ -126,6 +126,58 @@ void Fill(const Report::Verification& from, json::Verification& to) {
   if (!from.first_difference.value.empty()) Fill(from.first_difference, *to.mutable_first_difference());
 }
 
+void Fill(const Report::Port& from, json::Port& to) {
+  to.set_name(AsUtf8(from.name));
+  to.set_original_name(AsUtf8(from.original_name));
+  to.set_before(AsUtf8(from.before));
+  to.set_after(AsUtf8(from.after));
+  FillEach(from.dims, to.mutable_dims());
+  to.set_value(AsUtf8(from.value));
+}
+
+void Fill(const Report::UnknownOp& from, json::UnknownOp& to) {
+  to.set_name(AsUtf8(from.name));
+  to.set_count(static_cast<int32_t>(from.count));
+  to.set_node(AsUtf8(from.node));
+  to.set_hidden_shapes(static_cast<int32_t>(from.hidden_shapes));
+}
+
+void Fill(const Report::Inspection::Tensor& from, json::Inspection::Tensor& to) {
+  to.set_name(AsUtf8(from.name));
+  to.set_type(AsUtf8(from.type));
+  to.set_bytes(static_cast<double>(from.bytes));
+}
+
+void Fill(const Report::Inspection::Count& from, json::Inspection::Count& to) {
+  to.set_name(AsUtf8(from.name));
+  to.set_count(static_cast<int32_t>(from.count));
+}
+
+void Fill(const Report::Inspection::Opset& from, json::Inspection::Opset& to) {
+  to.set_domain(AsUtf8(from.domain));
+  to.set_version(static_cast<int32_t>(from.version));
+}
+
+void Fill(const Report::Inspection& from, json::Inspection& to) {
+  to.set_file(AsUtf8(from.file));
+  to.set_ir_version(static_cast<int32_t>(from.ir_version));
+  FillEach(from.opsets, to.mutable_opsets());
+  Fill(from.size, *to.mutable_size());
+  FillEach(from.inputs, to.mutable_inputs());
+  to.set_inputs_with_defaults(static_cast<int32_t>(from.inputs_with_defaults));
+  FillEach(from.outputs, to.mutable_outputs());
+  FillEach(from.ops, to.mutable_ops());
+  FillEach(from.largest_weights, to.mutable_largest_weights());
+  FillEach(from.unknown_ops, to.mutable_unknown_ops());
+  FillEach(from.requirements, to.mutable_requirements());
+}
+
+void Fill(const Report::Difference& from, json::Difference& to) {
+  to.set_subject(AsUtf8(from.subject));
+  to.set_first(AsUtf8(from.first));
+  to.set_second(AsUtf8(from.second));
+}
+
 template <typename From, typename To>
 void FillEach(const std::vector<From>& from, google::protobuf::RepeatedPtrField<To>* to) {
   for (const From& item : from) Fill(item, *to->Add());
@@ -146,6 +198,11 @@ void Fill(const Report& from, json::Report& to) {
   FillEach(from.assumptions, to.mutable_assumptions());
   FillEach(from.hints, to.mutable_hints());
   FillEach(from.diagnostics, to.mutable_diagnostics());
+  FillEach(from.inputs, to.mutable_inputs());
+  FillEach(from.outputs, to.mutable_outputs());
+  FillEach(from.unknown_ops, to.mutable_unknown_ops());
+  FillEach(from.inspected, to.mutable_inspected());
+  FillEach(from.differences, to.mutable_differences());
   FillEach(from.unmet, to.mutable_unmet());
   FillEach(from.warnings, to.mutable_warnings());
   FillEach(from.leftovers, to.mutable_leftovers());

@@ -2,14 +2,17 @@
 #include <deque>
 #include <utility>
 
-#include "absl/strings/str_join.h"
 #include "ir/status_macros.h"
 #include "ir/text.h"
 #include "onnxfold/onnxfold.h"
 #include "passes/edit/match.h"
+#include "passes/interface/jobs.h"
+#include "passes/interface/open_dims.h"
 #include "plugin/api/boundary.h"
 #include "plugin/api/census.h"
+#include "plugin/api/inspection.h"
 #include "plugin/api/memory.h"
+#include "plugin/api/ports.h"
 #include "plugin/api/record/recording.h"
 #include "plugin/api/setup.h"
 #include "plugin/api/unfired_rules.h"
@@ -94,21 +97,6 @@ void CopyLog(const RunLog& log, Report& report) {
   for (const auto& [value, rule] : log.touched) report.touched.push_back({Cat(value), Cat(rule)});
 }
 
-absl::StatusOr<std::vector<std::string>> OutputsInUse(const Graph& graph, const Options& options) {
-  std::vector<std::string> names = options.outputs;
-  if (names.empty()) {
-    for (const auto& output : graph.outputs) names.emplace_back(output.name);
-  }
-  for (const std::string& unused : options.unused_outputs) {
-    if (std::erase(names, unused) == 0) {
-      return absl::InvalidArgumentError(
-          Cat("'", unused, "' is not one of the outputs: ", absl::StrJoin(names, ", ")));
-    }
-  }
-  if (names.empty()) return absl::InvalidArgumentError("no output would be left");
-  return names;
-}
-
 absl::Status StrictFailure(const std::vector<Diagnostic>& diagnostics) {
   const size_t others = diagnostics.size() - 1;
   return absl::FailedPreconditionError(
@@ -133,8 +121,11 @@ class Simplified::State {
       auto model = load();
       if (!model.ok()) return FileError(model.status(), file);
       state->model = *std::move(model);
-      if (const absl::Status status = state->Simplify(state->setup->options); !status.ok())
-        return RunError(status, file);
+      if (const absl::Status status = state->Simplify(state->setup->options, load, file); !status.ok()) {
+        Error error = RunError(status, file);
+        if (state->fails_strict_) error.kind = Error::Kind::kStrict;
+        return error;
+      }
     }
     return Simplified(std::move(state));
   }
@@ -150,13 +141,12 @@ class Simplified::State {
   absl::flat_hash_map<std::string_view, const Value*> values_by_name;  // Filled at the first question.
 
  private:
-  absl::Status Simplify(const Options& options) {
+  absl::Status Simplify(const Options& options, Loader load, std::string_view file) {
     Census before(*model);
     before.size.file_bytes = BytesRead(*model);
     report.warnings = model->warnings;
-    if (!options.unused_outputs.empty()) {
-      ASSIGN_OR_RETURN(setup->settings.outputs, OutputsInUse(*model->graph, options));
-    }
+    ListPorts(*model->graph, report);
+    if (options.inspect) report.inspected.push_back(BeginInspection(*model, before, file));
     ListValues(*model, original_values);
     const std::optional<MemoryPlan> plan = options.memory ? std::optional(MemoryPlan(*model)) : std::nullopt;
 
@@ -164,9 +154,19 @@ class Simplified::State {
     if (options.record_edits) recording.emplace(*model, setup->settings);
 
     schemas = MakeSchemas(*model);
-    ASSIGN_OR_RETURN(const RunLog log, setup->pipeline.Run(*model, setup->settings, schemas.get()));
-    if (options.strict && !log.diagnostics.empty()) return StrictFailure(log.diagnostics);
+    const auto reload = [&]() -> absl::StatusOr<LoadedModel> {
+      LoadedModel loaded;
+      ASSIGN_OR_RETURN(loaded.model, load());
+      loaded.schemas = MakeSchemas(*loaded.model);
+      return loaded;
+    };
+    ASSIGN_OR_RETURN(const JobLog jobs,
+                     RunJobs(setup->pipeline, *model, setup->settings, schemas.get(), reload));
+    const RunLog& log = jobs.run;
+    fails_strict_ = options.strict && !log.diagnostics.empty();
+    if (fails_strict_) return StrictFailure(log.diagnostics);
     CopyLog(log, report);
+    CopyJobs(jobs);
     if (options.explain) report.unfired_rules = UnfiredRules(setup->rules.forms(), setup->settings, log);
     if (recording) recording->Finish(setup->pipeline, log, report);
     if (!options.explain) report.leftovers.clear();
@@ -181,6 +181,17 @@ class Simplified::State {
     return absl::OkStatus();
   }
 
+  void CopyJobs(const JobLog& jobs) {
+    report.unmet = jobs.unmet;
+    UpdatePorts(*model->graph, jobs, report);
+    for (UnknownOp& op : FindUnknownOps(*model->graph, setup->pipeline.ops)) {
+      report.unknown_ops.push_back({std::move(op.name), op.count, std::move(op.node), op.hidden});
+    }
+    if (report.inspected.empty()) return;
+    FinishInspection(*model, report);
+    report.inspected.back().requirements = jobs.requirements;
+  }
+
   absl::Status MeasureMemory(const MemoryPlan& original, const Layout& layout) {
     Evaluator evaluator(*model, setup->pipeline.ops, schemas.get(), setup->settings.fold);
     original.CompleteFacts(evaluator);
@@ -188,6 +199,8 @@ class Simplified::State {
     ASSIGN_OR_RETURN(report.memory_after, MemoryPlan(*model).Measure(layout));
     return absl::OkStatus();
   }
+
+  bool fails_strict_ = false;
 };
 
 Simplified::Simplified(std::unique_ptr<State> state) : state_(std::move(state)) {}

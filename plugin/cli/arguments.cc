@@ -112,6 +112,12 @@ Status SettleAction(Stated& stated) {
       request.options.rules.insert(request.options.rules.end(), files->begin(), files->end());
     }
     if (!request.reports.empty()) return Misuse("--check-rules writes no report");
+  } else if (request.options.inspect) {
+    request.action = Request::Action::kInspect;
+    if (request.options.check || request.verify)
+      return Misuse("--inspect goes with neither --check nor --verify");
+    if (request.files.empty() || request.files.size() > 2)
+      return Misuse("--inspect takes one model, or two to compare");
   } else if (request.options.check) {
     request.action = Request::Action::kCheck;
     if (request.files.empty()) return Misuse("--check needs at least one model");

@@ -14,10 +14,10 @@ enum class ReportForm { kJson, kMarkdown, kHtml };
 ReportForm FormOfReport(const std::string& path);
 
 struct Request {
-  enum class Action { kSimplify, kCheck, kCheckRules, kListPasses, kPrint };
+  enum class Action { kSimplify, kCheck, kCheckRules, kInspect, kListPasses, kPrint };
 
   Action action = Action::kSimplify;
-  std::vector<std::string> files;  // IN and perhaps OUT, or the models to check.
+  std::vector<std::string> files;  // IN and perhaps OUT, or the models to check or inspect.
   std::string text;                // To print: the help or the version.
   Options options;
   bool verify = false;

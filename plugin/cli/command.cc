@@ -14,6 +14,7 @@
 #include "plugin/cli/console.h"
 #include "plugin/cli/escape.h"
 #include "plugin/cli/html.h"
+#include "plugin/cli/interface_summary.h"
 #include "plugin/cli/markdown.h"
 #include "plugin/cli/rule_texts.h"
 #include "plugin/cli/streams.h"
@@ -71,6 +72,8 @@ class Command {
         return Check();
       case Request::Action::kCheckRules:
         return CheckRuleFiles();
+      case Request::Action::kInspect:
+        return Inspect();
       case Request::Action::kListPasses:
         return ListPasses();
       case Request::Action::kPrint:
@@ -82,7 +85,7 @@ class Command {
  private:
   ExitStatus Fail(const Error& error) {
     if (error.kind != Error::Kind::kCancelled) console_.Fail(error.message);
-    return error.kind == Error::Kind::kStrict ? kCheckFailed : kRefused;
+    return error.kind == Error::Kind::kStrict || error.kind == Error::Kind::kUnmet ? kCheckFailed : kRefused;
   }
 
   Status CheckReportPaths(const std::vector<std::string>& models) const {
@@ -197,6 +200,25 @@ class Command {
     return std::monostate();
   }
 
+  ExitStatus Inspect() {
+    std::vector<Report> reports;
+    for (const std::string& file : request_.files) {
+      Result<Simplified> model = LoadAndSimplify(file, request_.options, piped_input_);
+      if (!model.ok()) return Fail(model.error());
+      ShowWarnings(file, model->report());
+      reports.push_back(model->report());
+      reports.back().inspected[0].file = NameToShow(file);
+      std::move(*model).Leak();
+    }
+    const Result<Report> report = reports.size() == 1 ? reports[0] : CompareInspected(reports[0], reports[1]);
+    if (!report.ok()) return Fail(report.error());
+    if (!request_.quiet || request_.reports.empty())
+      console_.Print(InspectionText(*report, console_.colour()));
+    if (reports.size() == 1) ShowAnalyses(*report);
+    const Status written = WriteReports(request_.files[0], *report);
+    return written.ok() ? kDone : Fail(written.error());
+  }
+
   ExitStatus Check() {
     const Result<std::vector<std::string>> files = FindModels(request_.files);
     if (const Status ready = files.ok() ? CheckReportPaths(*files) : files.error(); !ready.ok())
@@ -240,7 +262,7 @@ class Command {
   }
 
   void ShowResult(const Report& report, const std::string& output) {
-    if (!request_.quiet) console_.Print(OpTable(report, console_.colour()));
+    if (!request_.quiet) console_.Print(RunSummary(report, console_.colour()));
     ShowAnalyses(report);
     if (!report.verification) return;
     const Report::Verification& verification = *report.verification;

@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_format.h"
 #include "plugin/cli/escape.h"
+#include "plugin/cli/interface_summary.h"
 #include "plugin/cli/units.h"
 
 namespace onnxfold::cli {
@@ -80,13 +81,20 @@ void AppendVerification(std::string& text, const Report::Verification& verificat
 }  // namespace
 
 std::string ToMarkdown(const Report& report, std::string_view title) {
-  std::string text = "## onnxfold: " + CodeSpan(title) + "\n\n";
+  std::string text = "## onnxfold: " + CodeSpan(title) + "\n";
+  if (!report.inspected.empty()) return text + InspectionMarkdown(report);
+  text += "\n";
   AppendSizes(text, report);
+  text += PortMarkdown(report);
   AppendOps(text, report.ops);
   if (report.verification) AppendVerification(text, *report.verification);
   AppendSection(text, "Unmet conditions", report.unmet, CodeSpan);
   AppendSection(text, "Assumptions", report.assumptions, CodeSpan);
   AppendSection(text, "Warnings", report.warnings, CodeSpan);
+  AppendSection(text, "Unknown ops", report.unknown_ops, [](const Report::UnknownOp& op) {
+    return absl::StrFormat("%d × %s, which hides %s", op.count, CodeSpan(op.name),
+                           FormatCount(op.hidden_shapes, "shape"));
+  });
   AppendSection(text, "Invalid nodes", report.diagnostics,
                 [](const Report::Diagnostic& diagnostic) { return CodeSpan(diagnostic.message); });
   AppendSection(text, "Shape nodes that stay", report.leftovers, [](const Report::Leftover& group) {

@@ -3,55 +3,14 @@
 #include <algorithm>
 #include <utility>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
 #include "plugin/cli/escape.h"
+#include "plugin/cli/interface_summary.h"
+#include "plugin/cli/text_table.h"
 #include "plugin/cli/units.h"
 
 namespace onnxfold::cli {
 namespace {
-
-// Columns of text. The first is aligned to the left, and the rest to the right.
-class TextTable {
- public:
-  enum class Style { kPlain = 0, kBold = 1, kGreen = 32, kYellow = 33 };
-
-  void Add(std::vector<std::string> cells, Style style = Style::kPlain) {
-    widths_.resize(std::max(widths_.size(), cells.size()));
-    for (size_t i = 0; i < cells.size(); ++i) {
-      cells[i] = EscapeForTerminal(cells[i]);
-      widths_[i] = std::max(widths_[i], std::min(Width(cells[i]), kWidestColumn));
-    }
-    rows_.emplace_back(std::move(cells), style);
-  }
-
-  std::string Render(bool colour = false) const {
-    std::string text;
-    for (const auto& [cells, style] : rows_) {
-      std::string line;
-      for (size_t i = 0; i < cells.size(); ++i) {
-        const std::string gap(widths_[i] - std::min(widths_[i], Width(cells[i])), ' ');
-        line += i == 0 ? cells[i] + gap : "  " + gap + cells[i];
-      }
-      absl::StripTrailingAsciiWhitespace(&line);
-      if (colour && style != Style::kPlain)
-        line = absl::StrFormat("\x1b[%dm%s\x1b[0m", static_cast<int>(style), line);
-      text += line + "\n";
-    }
-    return text;
-  }
-
- private:
-  // So that one long name does not pad every row.
-  static constexpr size_t kWidestColumn = 60;
-
-  static size_t Width(const std::string& cell) {
-    return std::count_if(cell.begin(), cell.end(), [](char c) { return (c & 0xc0) != 0x80; });
-  }
-
-  std::vector<std::pair<std::vector<std::string>, Style>> rows_;
-  std::vector<size_t> widths_;
-};
 
 std::vector<std::string> CountRow(const std::string& name, int64_t before, int64_t after) {
   return {name, std::to_string(before), std::to_string(after), FormatChange(before, after)};
@@ -80,6 +39,10 @@ std::string OpTable(const Report& report, bool colour) {
   std::string text = table.Render(colour);
   for (const std::string& hint : report.hints) text += "\n" + EscapeForTerminal(hint) + "\n";
   return text;
+}
+
+std::string RunSummary(const Report& report, bool colour) {
+  return OpTable(report, colour) + "\n" + PortTable(report, colour) + HiddenShapeLines(report.unknown_ops);
 }
 
 std::string ChangeSummary(const Report& report) {

@@ -10,6 +10,8 @@ namespace onnxfold::cli {
 
 // Op types before and after, with the sizes and the time.
 std::string OpTable(const Report& report, bool colour);
+// That table, and then the inputs, the outputs and the unknown ops.
+std::string RunSummary(const Report& report, bool colour);
 // "1504 -> 480 nodes (-68%), ..." in one line.
 std::string ChangeSummary(const Report& report);
 std::string LeftoverSummary(const Report& report);

@@ -43,6 +43,10 @@ std::string EncodeRequest(const std::filesystem::path& original, const std::file
   for (const std::string& array : verify.arrays) add("array", array);
   for (const std::string& library : verify.custom_libraries) add("library", library);
   if (!options.overwrite_input_shapes.empty()) add("overwritten", "");
+  const Result<std::string> ports = ToJson({.inputs = report.inputs, .outputs = report.outputs});
+  add("ports", ports.ok() ? *ports : "{}");
+  add("batch", options.dynamic_batch);
+  for (const std::string& range : options.ranges) add("range", range);
   add("fill", verify.fill);
   for (const std::string& shape : verify.shapes) add("shape", shape);
   for (const std::string& dim : options.dims) add("dim", dim);

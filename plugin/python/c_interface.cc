@@ -73,6 +73,8 @@ const char* ExceptionName(Error::Kind kind) {
       return "PluginError";
     case Error::Kind::kStrict:
       return "InvalidNodeError";
+    case Error::Kind::kUnmet:
+      return "UnmetError";
     default:
       return "OnnxfoldError";
   }

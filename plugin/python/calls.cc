@@ -6,6 +6,7 @@
 #include "plugin/cli/command.h"
 #include "plugin/cli/escape.h"
 #include "plugin/cli/html.h"
+#include "plugin/cli/interface_summary.h"
 #include "plugin/cli/markdown.h"
 #include "plugin/cli/onnxsim.h"
 #include "plugin/cli/summary.h"
@@ -86,6 +87,8 @@ Reply SettleOptions(Session& session, Arguments /*in*/) {
                  Truth(options.reuse_external_data)};
   AddList(reply, options.dims);
   AddList(reply, options.assumptions);
+  AddList(reply, options.ranges);
+  reply.push_back(options.dynamic_batch);
   return reply;
 }
 
@@ -113,15 +116,33 @@ Reply GiveVerdicts(Session& session, Arguments /*in*/) {
   return reply;
 }
 
-// Takes whether to trace and to record edits, and then a path, or bytes and a folder.
+// From a path, or from bytes and a folder.
+Result<Simplified> SimplifySource(Arguments in, const Options& options) {
+  return in.size() == 1 ? Simplified::FromFile(in[0], options) : Simplified::FromBytes(in[0], options, in[1]);
+}
+
+// Takes whether to trace and to record edits, and then a source.
 Reply Simplify(Session& session, Arguments in) {
   session.options.trace = !in[0].empty();
   session.options.record_edits = !in[1].empty();
-  Result<Simplified> model = in.size() == 3 ? Simplified::FromFile(in[2], session.options)
-                                            : Simplified::FromBytes(in[2], session.options, in[3]);
+  Result<Simplified> model = SimplifySource(in.subspan(2), session.options);
   if (!model.ok()) return model.error();
   session.model.emplace(*std::move(model));
   return Texts();
+}
+
+Reply CompareWith(Session& session, Arguments in) {
+  const Result<Simplified> other = SimplifySource(in, session.options);
+  Result<Report> both =
+      other.ok() ? CompareInspected(session.model->report(), other->report()) : other.error();
+  if (!both.ok()) return both.error();
+  session.model->report() = *std::move(both);
+  return Texts();
+}
+
+Reply Table(Session& session, Arguments /*in*/) {
+  const Report& report = session.model->report();
+  return One(report.inspected.empty() ? cli::RunSummary(report, false) : cli::InspectionText(report, false));
 }
 
 Reply Discard(Session& session, Arguments /*in*/) {
@@ -183,6 +204,7 @@ constexpr auto kCalls = std::to_array<NamedCall>({
     {"extend", Extend},
     {"check_rules", GiveVerdicts},
     {"simplify", Simplify},
+    {"compare_with", CompareWith},
     {"to_bytes", [](Session& s, Arguments) { return ReplyWith(s.model->ToBytes()); }},
     {"stage", [](Session& s, Arguments in) { return ReplyWith(s.model->Stage(in[0])); }},
     {"preview", [](Session& s, Arguments) { return ReplyWith(s.model->Preview()); }},
@@ -192,8 +214,8 @@ constexpr auto kCalls = std::to_array<NamedCall>({
     {"take_touched", TakeTouched},
     {"set_verification", SetVerification},
     {"json", [](Session& s, Arguments) { return ReplyWith(ToJson(s.model->report())); }},
-    {"table", [](Session& s, Arguments) -> Reply { return One(cli::OpTable(s.model->report(), false)); }},
     {"html", [](Session& s, Arguments in) -> Reply { return One(cli::ToHtml(s.model->report(), in[0])); }},
+    {"table", Table},
     {"markdown",
      [](Session& s, Arguments in) -> Reply {
        return One(cli::ToMarkdown(s.model->report(), std::string(in[0])));

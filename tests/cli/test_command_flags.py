@@ -95,7 +95,7 @@ def test_shape_flags_come_before_or_after_the_files(run, flags, dims):
         (["in.onnx", OUT, "--enable-optimization", "quantize_fp16"], "quantize_fp16"),
         (["in.onnx", OUT, "--input-fill", "twos"], "arange"),
         (["in.onnx", OUT, "--overwrite-input-shape", "x:1,2"], "3 dims"),
-        (["in.onnx", OUT, "--overwrite-input-shape", "z:1,2,8"], "inputs: x"),
+        (["in.onnx", OUT, "--overwrite-input-shape", "z:1,2,8"], "the inputs are x"),
         (["in.onnx", OUT, "--overwrite-input-shape", "x:1,-2,8"], "-2"),
         (["in.onnx", "-", "--external-data"], "external data"),
         (["in.onnx", "-", "--report", "-"], "standard output"),

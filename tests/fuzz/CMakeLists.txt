@@ -1,5 +1,5 @@
 # Other builds only compile the fuzzers, which keeps them in step with the code.
-foreach(name IN ITEMS wire pipeline options target rules graph)
+foreach(name IN ITEMS wire pipeline options npy target rules graph)
   if(ONNXFOLD_SANITIZE MATCHES "fuzzer")
     add_executable(${name}_fuzzer ${name}_fuzzer.cc)
     target_link_options(${name}_fuzzer PRIVATE -fsanitize=fuzzer)
@@ -10,5 +10,6 @@ foreach(name IN ITEMS wire pipeline options target rules graph)
   target_link_libraries(${name}_fuzzer PRIVATE onnxfold_api onnxfold_proto onnxfold_onnx protobuf::libprotobuf)
 endforeach()
 target_sources(graph_fuzzer PRIVATE graph_mutator.cc)
+target_link_libraries(npy_fuzzer PRIVATE onnxfold_passes)
 target_link_libraries(target_fuzzer PRIVATE onnxfold_options)
 target_link_libraries(rules_fuzzer PRIVATE onnxfold_rules)

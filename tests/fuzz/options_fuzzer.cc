@@ -1,7 +1,8 @@
-// Feeds arbitrary text to --input-shape, --dim and --assume: one on each line, after s, d or a.
-// A line with only "!" is --distinct-dims.
+// Feeds arbitrary text to the flags that are parsed against a model, one on each line: s for --input-shape,
+// d --dim, a --assume, v --input-value, r --rename, i --inputs and b --dynamic-batch. "!" is --distinct-dims.
 #include <sstream>
 
+#include "absl/strings/match.h"
 #include "proto/form.h"
 #include "tests/fuzz/fuzz_checks.h"
 
@@ -19,11 +20,18 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   static const std::string model = onnxfold::TextToBinary(kModel, onnxfold::FileForm::kOnnxText).value();
   onnxfold::Options options = onnxfold::OptionsFromBits(0);
   options.memory = true;
+  options.inspect = true;
   std::istringstream lines{std::string(onnxfold::AsText(data, size))};
   for (std::string line; std::getline(lines, line);) {
     if (line.starts_with('s')) options.input_shapes.push_back(line.substr(1));
     if (line.starts_with('d')) options.dims.push_back(line.substr(1));
     if (line.starts_with('a')) options.assumptions.push_back(line.substr(1));
+    // The files of this machine are no input of the fuzzer's.
+    if (line.starts_with('v') && !absl::EndsWithIgnoreCase(line, ".npy"))
+      options.input_values.push_back(line.substr(1));
+    if (line.starts_with('r')) options.rename.push_back(line.substr(1));
+    if (line.starts_with('i')) options.inputs.push_back(line.substr(1));
+    if (line.starts_with('b')) options.dynamic_batch = line.substr(1);
     if (line == "!") options.distinct_dims = true;
   }
   onnxfold::CheckSimplifies(model, options);

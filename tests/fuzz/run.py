@@ -1,18 +1,22 @@
 """Seeds the fuzzers from the project's test models, and runs them one after another."""
 
 import argparse
+import io
 import os
 import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import onnx
 
-NAMES = ["wire", "pipeline", "options", "target", "rules", "graph"]
+NAMES = ["wire", "pipeline", "options", "npy", "target", "rules", "graph"]
 LARGEST_INPUT = 8192
 OPTION_SEEDS = [
     "sx:1,16,8\nskv:0:1,0,8",
     "sx:n,2*k,8\nsfree:?,4\n!",
+    "vfree=[[1, 2.5], [inf, -3]]\nrx=kv:0\nrkv*=x*\niall",
+    "s*:1x?x8\ndbatch=1,seq=2..\nbrows\nvfree=1,2",
     "dbatch=1\ndseq=1..4096\ndpast=0",
     "aseq % 32 == 0\napast + seq <= 512\nabatch >= 1",
     "a(seq - 1) // 2 * 3 < max(past, 7)\naseq != past",
@@ -34,11 +38,29 @@ def model_seeds() -> list[bytes]:
     return [onnx.parser.parse_model(case.read_text()).SerializeToString() for case in cases]
 
 
+def array_seeds() -> list[bytes]:
+    arrays = [
+        np.array(True),
+        np.arange(6, dtype=">i2").reshape(2, 3).T,
+        np.ones((0, 2)),
+        np.ones(3, np.complex64),
+    ]
+    files = [io.BytesIO() for _ in arrays]
+    for file, array in zip(files, arrays, strict=True):
+        np.save(file, array)
+    return [file.getvalue() for file in files]
+
+
+def seeds_for(name: str) -> list[bytes]:
+    if name in TEXT_SEEDS:
+        return [text.encode() for text in TEXT_SEEDS[name]]
+    return array_seeds() if name == "npy" else model_seeds()
+
+
 def run(build: Path, name: str, seconds: int) -> bool:
     folder = build / "runs" / name
     (inputs := folder / "inputs").mkdir(parents=True, exist_ok=True)
-    seeds = [text.encode() for text in TEXT_SEEDS[name]] if name in TEXT_SEEDS else model_seeds()
-    for index, seed in enumerate(seeds):
+    for index, seed in enumerate(seeds_for(name)):
         if len(seed) <= LARGEST_INPUT:
             (inputs / f"seed{index}").write_bytes(seed)
     limits = [f"-max_total_time={seconds}", f"-max_len={LARGEST_INPUT}", "-timeout=120", "-rss_limit_mb=3072"]

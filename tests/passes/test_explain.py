@@ -5,7 +5,7 @@ import shlex
 import subprocess
 
 import pytest
-from small_models import ops, save
+from small_models import ROOT, ops, save
 
 FLATTEN_MIDDLE = """
 g (float[batch,2,seq,4] x) => (float[batch,cells,4] y) <int64[1] two = {2}, int64[1] four = {4}> {
@@ -40,6 +40,15 @@ g (float[n,2] x) => (float[n,2] y) <int8[2] weight = {1, 2}, float scale = {0.5}
 }"""
 
 
+PAIRS_OF_ROWS = """
+g (float[batch,3] x) => (float[rows,3] y) <int64[1] two = {2}, int64[1] zero = {0}> {
+  n = Shape<end = 1>(x)
+  half = Div(n, two)
+  even = Mul(half, two)
+  y = Slice(x, zero, even)
+}"""
+
+
 def leftovers(onnxfold, source, *flags):
     report = source.with_name("report.json")
     command = [onnxfold, "--explain", "--report", report, *flags, source, source.with_name("out.onnx")]
@@ -63,3 +72,18 @@ def test_the_hint_removes_what_stayed(onnxfold, tmp_path, model, op, reason, lef
     assert group["reason"] == reason
     assert leftovers(onnxfold, source, *shlex.split(group["hint"])) == []
     assert ops(tmp_path / "out.onnx") == left
+
+
+def test_no_multiple_is_asked_of_a_batch(onnxfold, tmp_path):
+    groups = leftovers(onnxfold, save(PAIRS_OF_ROWS, tmp_path / "in.onnx"))
+    assert {group["hint"] for group in groups} == {"--dim batch=N"}
+
+
+@pytest.mark.parametrize("case", ["gather_of_everything", "scatter_of_one_column"])
+@pytest.mark.parametrize("size", [1, 3, 700])
+def test_a_pin_leaves_no_more_nodes(onnxfold, case, size):
+    def nodes(*flags):
+        command = [onnxfold, ROOT / f"tests/cases/indexgrid__{case}.onnxtxt", "--report", "-", *flags]
+        return json.loads(subprocess.run(command, check=True, capture_output=True).stdout)["after"]["nodes"]
+
+    assert nodes("--dim", f"*={size}") <= nodes()

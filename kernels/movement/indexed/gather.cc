@@ -10,6 +10,20 @@
 namespace onnxfold::movement {
 namespace {
 
+// Positions such as Range(0, seq) bound their own length by the table's.
+Outcome RequireLastIndexWithin(OpContext& c, Expr dim) {
+  const Fact& indices = c.in(1);
+  if (!indices.formula.known() || indices.constant) return Done();
+  Exprs last;
+  for (const Expr size : indices.dims) {
+    if (!ProvenLe(1, size)) return Done();
+    last.push_back(size - 1);
+  }
+  const Expr index = FormulaAt(indices.formula, last);
+  if (!index.known() || HasData(index)) return Done();
+  return c.RequireLe(index + 1, dim, "the elements up to an index, and the dim");
+}
+
 Outcome Gather(OpContext& c) {
   const Fact& data = c.in(0);
   const Fact& indices = c.in(1);
@@ -19,6 +33,7 @@ Outcome Gather(OpContext& c) {
   dims.insert(dims.erase(dims.begin() + axis), indices.dims.begin(), indices.dims.end());
   c.SetShape(0, data.dtype, std::move(dims));
   RETURN_IF_ERROR(RequireIndicesWithin(c, std::span(data.dims).subspan(axis, 1)));
+  if (ProvenLe(1, Product(c.out(0).dims))) RETURN_IF_ERROR(RequireLastIndexWithin(c, data.dims[axis]));
 
   CarryContents(c, 0, [&](Exprs position) {
     const Expr index = FormulaAt(FormulaOf(c, 1), std::span(position).subspan(axis, indices.rank()));

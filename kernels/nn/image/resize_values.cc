@@ -154,7 +154,7 @@ Outcome CopyNearest(OpContext& c, std::span<const AxisTaps> taps) {
   const float extrapolation = c.Float("extrapolation_value", 0);
   alignas(double) std::byte fill[sizeof(double)];
   if (!ConvertElements(DType::kFloat, &extrapolation, type, fill, 1)) {
-    return c.Invalid("extrapolation_value does not fit the element type");
+    return Declined("extrapolation_value does not fit the element type");
   }
   const int width = ElementWidth(type);
   const std::byte* x = c.ReadRaw(0);

@@ -7,8 +7,9 @@ onnxfold.fold("model.onnx", "out.onnx", verify=True)
 from . import _native
 from ._check_rules import RuleVerdict, check_rules
 from ._custom_ops import CustomOp, Dim, TensorType
-from ._fold import Folded, InferredType, fold
+from ._fold import Folded, InferredType, fold, inspect
 from ._onnxsim import simplify
+from ._onnxslim import slim
 from ._options import Options
 from .errors import (
     FileError,
@@ -18,6 +19,7 @@ from .errors import (
     NotComparedError,
     OnnxfoldError,
     PluginError,
+    UnmetError,
     VerificationError,
 )
 from .report import Report
@@ -39,8 +41,11 @@ __all__ = [
     "Report",
     "RuleVerdict",
     "TensorType",
+    "UnmetError",
     "VerificationError",
     "check_rules",
     "fold",
+    "inspect",
     "simplify",
+    "slim",
 ]

@@ -95,15 +95,11 @@ def fold_and_verify(
     if output is None and (native.external_data or native.reuse_external_data):
         raise InputError("external data needs an output path")
     source = _source_of(model)
-    if isinstance(source, Path):
-        if "data_folder" in options:
-            raise InputError("data_folder is for a model in memory: a file's data lies beside it")
-        run = _native.Run(source, native)
-    else:
-        run = _native.Run(source, native, options.get("data_folder"))
+    run = _start(source, native, options)
 
     def passes(result: Path | bytes) -> bool:
-        verification = verify(_request(source, result, options, native, run.take_touched(), feeding))
+        touched = run.take_touched()
+        verification = verify(_request(source, result, options, native, touched, feeding, _parse(run.json())))
         run.set_verification(encode_verification(verification))
         return verification.outcome == "PASSED"
 
@@ -122,15 +118,40 @@ def fold_and_verify(
                 run.commit()
         finally:
             run.discard()
+    return Folded(result, _report_of(run, source, native.record_edits), run)
+
+
+def inspect(
+    model: StrPath | bytes | ModelProto,
+    other: StrPath | bytes | ModelProto | None = None,
+    **options: Unpack[Options],
+) -> Report:
+    """Describes a model as it is, in the report's `inspected`. With another, it lists their `differences` too."""
+    native = to_native(options | Options(inspect=True))
+    source = _source_of(model)
+    run = _start(source, native, options)
+    if other is not None:
+        run.compare_with(_source_of(other))
+    return _report_of(run, source)
+
+
+def _start(source: Path | bytes, native: _native.Options, options: Options) -> _native.Run:
+    if not isinstance(source, Path):
+        return _native.Run(source, native, options.get("data_folder"))
+    if "data_folder" in options:
+        raise InputError("data_folder is for a model in memory: a file's data lies beside it")
+    return _native.Run(source, native)
+
+
+def _report_of(run: _native.Run, source: Path | bytes, has_html: bool = False) -> Report:
     title = str(source) if isinstance(source, Path) else "model"
-    html = run.html(title) if native.record_edits else ""
-    return Folded(result, _parse(run.json(), run.markdown(title), html, run.table()), run)
+    return _parse(run.json(), run.markdown(title), run.html(title) if has_html else "", run.table())
 
 
 def compare(original: Any, result: Any, options: Options, feeding: Feeding) -> Verification:
     """Verifies a result that more than one run has made."""
     return verify(
-        _request(_source_of(original), _source_of(result), options, to_native(options), [], feeding)
+        _request(_source_of(original), _source_of(result), options, to_native(options), [], feeding, Report())
     )
 
 
@@ -164,6 +185,7 @@ def _request(
     native: _native.Options,
     touched: list[tuple[str, str]],
     feeding: Feeding | None,
+    report: Report,
 ) -> Request:
     return Request(
         original=original,
@@ -180,4 +202,8 @@ def _request(
         touched=touched,
         feeding=feeding or Feeding(),
         has_overwritten_shapes=bool(options.get("overwrite_input_shapes")),
+        input_ports=report.inputs,
+        output_ports=report.outputs,
+        ranges=native.ranges,
+        batch=native.dynamic_batch,
     )

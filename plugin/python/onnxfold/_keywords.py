@@ -55,10 +55,20 @@ class Keywords(TypedDict, total=False):
     """As --rules."""
     plugins: StrPath | Sequence[StrPath]
     """As --plugin."""
+    inputs: str | Sequence[str]
+    """As --inputs."""
     outputs: str | Sequence[str]
     """As --outputs."""
     unused_outputs: str | Sequence[str]
     """As --unused-output."""
+    input_values: Values
+    """As --input-value."""
+    drop_unused_inputs: bool
+    """As --drop-unused-inputs."""
+    rename: Mapping[str, str]
+    """As --rename."""
+    dynamic_batch: str
+    """As --dynamic-batch."""
     keep: str | Sequence[str]
     """As --keep."""
     keep_ops: str | Sequence[str]
@@ -79,8 +89,12 @@ class Keywords(TypedDict, total=False):
     """As --threads."""
     check: bool
     """As --check."""
+    require_static: bool
+    """As --require-static."""
     strict: bool
     """As --strict."""
+    inspect: bool
+    """As --inspect."""
     explain: bool
     """As --explain."""
     memory: bool

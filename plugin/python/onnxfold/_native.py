@@ -62,6 +62,8 @@ class Options:
         self.distinct_dims, self.external_data, self.reuse_external_data = map(bool, islice(texts, 3))
         self.dims = _take_list(texts)
         self.assume = _take_list(texts)
+        self.ranges = _take_list(texts)
+        self.dynamic_batch = _text(next(texts))
         self.trace = False
         self.record_edits = False
         self.plugin = OpPlugin(())
@@ -113,8 +115,14 @@ class Run:
         self._call = options.call
         # The result refers to the bytes.
         self._model = model
-        source = [model, os.fsencode(data_folder or "")] if isinstance(model, bytes) else [os.fsencode(model)]
-        self._call("simplify", _truth(options.trace), _truth(options.record_edits), *source)
+        self._data_folder = os.fsencode(data_folder or "")
+        self._call("simplify", _truth(options.trace), _truth(options.record_edits), *self._source(model))
+
+    def _source(self, model: Path | bytes) -> list[bytes]:
+        return [model, self._data_folder] if isinstance(model, bytes) else [os.fsencode(model)]
+
+    def compare_with(self, other: Path | bytes) -> None:
+        self._call("compare_with", *self._source(other))
 
     def to_bytes(self) -> bytes:
         return self._call("to_bytes")[0]

@@ -100,6 +100,8 @@ def simplify(
     )
     if tensor_size_threshold is not None:
         every_round["max_growth"] = tensor_size_threshold
+    if function_rewrite_rules and custom_rewriter:
+        raise InputError("custom_rewriter and function_rewrite_rules exclude each other")
     if function_rewrite_rules:
         every_round["rules"] = list(function_rewrite_rules)
     options = every_round | Options(

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from os import PathLike
+from json import dumps
+from os import PathLike, fspath
 from typing import Any
 
 from . import _native
@@ -53,7 +54,16 @@ def as_list(value: Any) -> list[Any]:
 
 def spell_shapes(shapes: Mapping[Any, Iterable[int | str]]) -> list[str]:
     """As the command line has them. The name None stands for a model's only input."""
-    return [("" if name is None else f"{name}:") + ",".join(map(str, dims)) for name, dims in shapes.items()]
+    return [
+        ("" if name is None else f"{name}:") + ",".join("?" if dim is None else str(dim) for dim in dims)
+        for name, dims in shapes.items()
+    ]
+
+
+def _spell_value(value: Any) -> str:
+    if isinstance(value, str | PathLike):
+        return str(fspath(value))
+    return dumps(value, default=lambda array: array.tolist(), ensure_ascii=False)
 
 
 def _spell_dim(name: str, size: object) -> str:
@@ -68,6 +78,8 @@ def _items(name: str, field: _native.OptionField, value: Any) -> list[Any]:
         return spell_shapes(value)
     if name in ("dims", "ranges"):
         return [_spell_dim(*item) for item in value.items()]
+    if name == "input_values":
+        return [f"{key}={_spell_value(item)}" for key, item in value.items()]
     if field.key_end:
         return [f"{key}{field.key_end}{item}" for key, item in value.items()]
     return as_list(value) if field.repeated else [value]

@@ -23,6 +23,10 @@ class InvalidNodeError(OnnxfoldError):
     """`strict` is set, and a node is invalid."""
 
 
+class UnmetError(OnnxfoldError):
+    """The result would not meet a condition, such as `require_static`."""
+
+
 class VerificationError(OnnxfoldError):
     """`verify` is set, and did not pass. `report.verification` has the details."""
 

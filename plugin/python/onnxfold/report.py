@@ -144,6 +144,69 @@ class Verification:
 
 
 @dataclass(frozen=True)
+class Port:
+    """An input or an output, with its types. One is empty if the port is new, or gone."""
+
+    name: str = ""
+    original_name: str = ""
+    before: str = ""
+    after: str = ""
+    dims: tuple[str, ...] = ()
+    value: str = ""
+
+
+@dataclass(frozen=True)
+class UnknownOp:
+    name: str = ""
+    count: int = 0
+    node: str = ""
+    hidden_shapes: int = 0
+
+
+@dataclass(frozen=True)
+class Tensor:
+    name: str = ""
+    type: str = ""
+    bytes: int = 0
+
+
+@dataclass(frozen=True)
+class Count:
+    name: str = ""
+    count: int = 0
+
+
+@dataclass(frozen=True)
+class Opset:
+    domain: str = ""
+    version: int = 0
+
+
+@dataclass(frozen=True)
+class Inspection:
+    """A model as it was read."""
+
+    file: str = ""
+    ir_version: int = 0
+    opsets: tuple[Opset, ...] = ()
+    size: Size = Size()
+    inputs: tuple[Tensor, ...] = ()
+    inputs_with_defaults: int = 0
+    outputs: tuple[Tensor, ...] = ()
+    ops: tuple[Count, ...] = ()
+    largest_weights: tuple[Tensor, ...] = ()
+    unknown_ops: tuple[UnknownOp, ...] = ()
+    requirements: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Difference:
+    subject: str = ""
+    first: str = ""
+    second: str = ""
+
+
+@dataclass(frozen=True)
 class Report:
     """`str()` gives the command's table. `json`, `markdown` and `html` are what `--report` writes."""
 
@@ -172,6 +235,11 @@ class Report:
     unfired_rules: tuple[UnfiredRule, ...] = ()
     edits: tuple[Edit, ...] = ()
     html: str = field(default="", repr=False)
+    inputs: tuple[Port, ...] = ()
+    outputs: tuple[Port, ...] = ()
+    unknown_ops: tuple[UnknownOp, ...] = ()
+    inspected: tuple[Inspection, ...] = ()
+    differences: tuple[Difference, ...] = ()
 
     def __str__(self) -> str:
         return self._table
@@ -192,7 +260,7 @@ def _convert(kind: Any, value: Any) -> Any:
     return kind(value) if kind in (int, float) else value
 
 
-def _parse(json: str, markdown: str, html: str, table: str) -> Report:
+def _parse(json: str, markdown: str = "", html: str = "", table: str = "") -> Report:
     texts = {"json": json, "markdown": markdown, "html": html, "_table": table}
     report: Report = _convert(Report, loads(json) | texts)
     return report

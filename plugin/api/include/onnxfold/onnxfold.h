@@ -94,7 +94,14 @@ struct Options {
   std::vector<std::string> rule_texts;
   std::vector<std::string> rule_functions;
   bool fold_quantize = false;
-  bool record_edits = false;  // Report::edits.
+  bool record_edits = false;              // Report::edits.
+  std::vector<std::string> inputs;        // Inner values that become inputs.
+  std::vector<std::string> input_values;  // "sr=16000", "mask=mask.npy"
+  bool drop_unused_inputs = false;
+  std::vector<std::string> rename;  // "old=new"
+  std::string dynamic_batch;        // The new dim's name.
+  bool require_static = false;
+  bool inspect = false;  // Report::inspected.
 };
 
 // What is proven about a tensor.
@@ -157,6 +164,9 @@ ONNXFOLD_API Result<Report> SimplifyFile(const std::filesystem::path& input,
 // From a serialised ModelProto to another. On an error, `output` stays as it was. The two may be one string.
 ONNXFOLD_API Result<Report> SimplifyBytes(std::string_view input, std::string& output,
                                           const Options& options = {});
+
+// Describes a model as it is, in Report::inspected. Options::inspect does the same for any run.
+ONNXFOLD_API Result<Report> InspectFile(const std::filesystem::path& input, Options options = {});
 
 // A name for Options::skip and Options::passes.
 struct StepInfo {

@@ -134,6 +134,63 @@ struct Report {
     Touch first_difference;
   };
 
+  // An input or an output of the main graph. An input that has a default is left out, unless it gets a value.
+  struct Port {
+    std::string name;
+    std::string original_name;  // If it was renamed.
+    std::string before;         // "float[batch,3]", or empty for one that is new.
+    std::string after;          // Empty for one that is gone.
+    // Each a number, a name or "?". Those of the result, or for an input that is gone, as they were pinned.
+    std::vector<std::string> dims;
+    std::string value;  // From Options::input_values.
+  };
+
+  // An op that no kernel, schema, function or plugin describes.
+  struct UnknownOp {
+    std::string name;
+    int64_t count = 0;
+    std::string node;           // The first.
+    int64_t hidden_shapes = 0;  // The values whose shapes are not known because of it.
+  };
+
+  // A model as it was read.
+  struct Inspection {
+    struct Tensor {
+      std::string name;
+      std::string type;   // "float[batch,seq+past]"
+      int64_t bytes = 0;  // Of a weight.
+    };
+    struct Count {
+      std::string name;
+      int64_t count = 0;
+    };
+    struct Opset {
+      std::string domain;  // "ai.onnx" for ONNX's own.
+      int64_t version = 0;
+    };
+
+    std::string file;
+    int64_t ir_version = 0;
+    std::vector<Opset> opsets;
+    Size size;
+    std::vector<Tensor> inputs;
+    int64_t inputs_with_defaults = 0;  // Which are not listed.
+    std::vector<Tensor> outputs;
+    std::vector<Count> ops;  // The most frequent first.
+    std::vector<Tensor> largest_weights;
+    std::vector<UnknownOp> unknown_ops;
+    // Of the dims, as "seq <= 512". Each holds whenever the model runs on inputs that are not empty.
+    // There may be more.
+    std::vector<std::string> requirements;
+  };
+
+  // Where two inspected models differ.
+  struct Difference {
+    std::string subject;  // "input x", "opset ai.onnx", "op Conv"
+    std::string first;    // Empty if that model lacks it.
+    std::string second;
+  };
+
   // Whether the nodes, the constants or the inputs differ. Names and inferred shapes do not count.
   bool changed = false;
   Size before;
@@ -156,7 +213,15 @@ struct Report {
   std::vector<UnfiredRule> unfired_rules;  // With Options::explain.
   std::vector<Edit> edits;                 // With Options::record_edits, in order of time.
   std::shared_ptr<const Drawing> drawing;
+  std::vector<Port> inputs;
+  std::vector<Port> outputs;
+  std::vector<UnknownOp> unknown_ops;   // Of the result.
+  std::vector<Inspection> inspected;    // With Options::inspect.
+  std::vector<Difference> differences;  // From CompareInspected.
 };
+
+// Of two reports made with Options::inspect. It has both models, as before and after, and their differences.
+ONNXFOLD_API Result<Report> CompareInspected(const Report& first, const Report& second);
 
 // The message Report of report.proto, under its field names. Bytes that are not UTF-8 become U+FFFD.
 ONNXFOLD_API Result<std::string> ToJson(const Report& report);

@@ -25,6 +25,7 @@ struct Error {
     kCancelled,  // Options::progress returned false.
     kOutOfMemory,
     kInternal,  // A fault of the library, or an exception from a caller's callback.
+    kUnmet,     // The result would not meet a condition, such as Options::require_static.
   };
 
   Kind kind = Kind::kInternal;

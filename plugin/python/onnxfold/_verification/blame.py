@@ -5,21 +5,17 @@ from collections.abc import Sequence
 
 from ..report import Touch
 from .difference import Tolerance, measure
+from .pairing import Pair
 from .runtime import Feed, Model, RuntimeRefusal, subgraphs, walk
 
 
-def _values(model: Model) -> list[str]:
-    return [name for node in model.graph.node for name in node.output if name]
-
-
-def _first_to_differ(original: Model, result: Model, feed: Feed, tolerance: Tolerance) -> str:
-    kept = set(_values(result))
-    common = [name for name in _values(original) if name in kept]
+def _first_to_differ(pair: Pair, feed: Feed, tolerance: Tolerance) -> str:
+    common = pair.common_values()
     if not common:
         return ""
-    session = original.open(common)
-    wanted, again = session.run(feed), session.run(feed)
-    found = result.open(common).run(feed)
+    session = pair.open_original(common)
+    wanted, again = session(feed), session(feed)
+    found = pair.open_result(common)(feed)
     steady = (name for name in common if not measure(wanted[name], again[name], tolerance).fault)
     return next((name for name in steady if measure(wanted[name], found[name], tolerance).fault), "")
 
@@ -41,8 +37,7 @@ def _nearest_rule(original: Model, value: str, touched: Sequence[tuple[str, str]
 
 
 def blame(
-    original: Model,
-    result: Model,
+    pair: Pair,
     feed: Feed,
     output: str,
     tolerance: Tolerance,
@@ -50,9 +45,9 @@ def blame(
 ) -> Touch:
     """`output` is known to differ on `feed`."""
     try:
-        value = _first_to_differ(original, result, feed, tolerance) or output
+        value = _first_to_differ(pair, feed, tolerance) or output
     except RuntimeRefusal as refusal:
         # ONNX Runtime names the node that failed.
-        failed = (node for node in result.graph.node if node.name and f"'{node.name}'" in str(refusal))
+        failed = (node for node in pair.result.graph.node if node.name and f"'{node.name}'" in str(refusal))
         value = next((node.output[0] for node in failed), output)
-    return Touch(value, _nearest_rule(original, value, touched))
+    return Touch(value, _nearest_rule(pair.original, value, touched))

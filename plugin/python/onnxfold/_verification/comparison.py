@@ -9,8 +9,9 @@ import onnx
 from ..report import ComparedOutput, Outcome, Verification
 from .blame import blame
 from .difference import Difference, Tolerance, identical, is_all_nan, measure, worst
+from .pairing import Pair
 from .request import NothingToCompare, Request
-from .runtime import Model, RuntimeRefusal, Session
+from .runtime import Model, Runner, RuntimeRefusal
 from .trials import GeneratedTrials, Trial, given_trials
 
 # How often the original is run again before a mismatch is not put down to chance.
@@ -31,11 +32,9 @@ class Comparison:
     def __init__(self, request: Request, progress: Callable[[int, int], None]) -> None:
         self._request = request
         self._progress = progress
-        self._original = Model(request.original, request.data_folder, request.feeding.libraries)
-        self._result = Model(request.result, None, request.feeding.libraries)
-        if request.has_overwritten_shapes:
-            self._original.widen_inputs_to(self._result)
-        self._names = list(dict.fromkeys(self._result.output_names))
+        self._pair = Pair(request)
+        self._original = self._pair.original
+        self._names = self._pair.output_names
         self._tolerance = _tolerance(request, self._original)
         self._is_random = self._original.has_random_ops()
         self._runs: list[str] = []
@@ -44,17 +43,17 @@ class Comparison:
 
     def run(self) -> Verification:
         try:
-            before = self._original.open(self._names)
+            before = self._pair.open_original(self._names)
         except RuntimeRefusal as refusal:
             raise NothingToCompare(f"ONNX Runtime cannot load the original: {refusal}") from refusal
         try:
-            after = self._result.open(self._names)
+            after = self._pair.open_result(self._names)
         except RuntimeRefusal as refusal:
             return self._load_failure(refusal)
         if self._request.inputs:
-            trials = given_trials(self._request, self._original, before)
+            trials = given_trials(self._request, self._pair, before)
         else:
-            trials = GeneratedTrials(self._request, self._original, self._result, before).run(self._progress)
+            trials = GeneratedTrials(self._request, self._pair, before).run(self._progress)
         for trial in trials:
             if failure := self._compare(trial, before, after):
                 return failure
@@ -64,14 +63,14 @@ class Comparison:
         def opsets(model: Model) -> set[int]:
             return {entry.version for entry in model.proto.opset_import if entry.domain in ("", "ai.onnx")}
 
-        if opsets(self._result) - opsets(self._original) and "under development" in str(refusal):
+        if opsets(self._pair.result) - opsets(self._original) and "under development" in str(refusal):
             raise NothingToCompare(f"this ONNX Runtime is too old for the new opset: {refusal}")
         return self._summary("FAILED", f"ONNX Runtime loads the original, but not the result: {refusal}")
 
-    def _compare(self, trial: Trial, before: Session, after: Session) -> Verification | None:
+    def _compare(self, trial: Trial, before: Runner, after: Runner) -> Verification | None:
         self._runs.append(trial.label)
         try:
-            found = after.run(trial.feed)
+            found = after(trial.feed)
         except RuntimeRefusal as refusal:
             return self._failure(
                 trial, self._names[0], f"the original runs, but the result fails ({refusal})"
@@ -86,7 +85,7 @@ class Comparison:
             ]
 
         for _ in range(_REPEATS_ON_MISMATCH if self._is_random else 0):
-            again = before.run(trial.feed)
+            again = before(trial.feed)
             self._random_outputs |= {
                 name for name in again if not identical(trial.outputs[name], again[name])
             }
@@ -100,9 +99,7 @@ class Comparison:
         return None
 
     def _failure(self, trial: Trial, output: str, fault: str) -> Verification:
-        first = blame(
-            self._original, self._result, trial.feed, output, self._tolerance, self._request.touched
-        )
+        first = blame(self._pair, trial.feed, output, self._tolerance, self._request.touched)
         cause = f"which the rule {first.rule} touched" if first.rule else "which no rule touched"
         detail = f"at {trial.label}, {fault}; the first value to differ is '{first.value}', {cause}"
         return replace(self._summary("FAILED", detail), first_difference=first)

@@ -4,9 +4,10 @@ import ast
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import islice
+from itertools import chain, islice
 
 from ..errors import InputError
+from .inputs import matching
 from .request import NothingToCompare
 
 _SIZES_TO_SEARCH = 1 << 14
@@ -60,11 +61,13 @@ class Constraints:
     def __init__(self, names: Names, ranges: Sequence[str], assumptions: Sequence[str]) -> None:
         self._bounds = {dim: (0, math.inf) for dims in names.values() for dim in dims if isinstance(dim, str)}
         self._from_zero: set[str] = set()
-        for text in ranges:
+        # A dim's name may hold a comma too.
+        lists = ([text] if text.rpartition("=")[0].strip() in names else text.split(",") for text in ranges)
+        for text in chain.from_iterable(lists):
             name, _, bounds = (part.strip() for part in text.rpartition("="))
             first, dots, last = (part.strip() for part in bounds.partition(".."))
             least, greatest = int(first or 0), float((last or "inf") if dots else first)
-            for dim in names.get(name, ()):
+            for dim in (dim for found in matching(name, names) for dim in names[found]):
                 if isinstance(dim, str):
                     low, high = self._bounds[dim]
                     self._bounds[dim] = (max(low, least), min(high, greatest))

@@ -2,8 +2,9 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
 from typing import Any
 
 import numpy as np
@@ -89,31 +90,39 @@ def _describe(value: onnx.ValueInfoProto, table_rows: int | None, distinct_dims:
     return Input(value.name, dtype, tuple(shape), is_sequence, table_rows)
 
 
+def matching(typed: str, names: Collection[str]) -> list[str]:
+    """That very name, or else those that fit its wildcards."""
+    return (
+        [typed]
+        if typed in names
+        else [name for name in names if fnmatchcase(name, typed.replace("[", "[[]"))]
+    )
+
+
 def describe_inputs(
-    original: onnx.GraphProto, result: onnx.GraphProto, shapes: Sequence[str], distinct_dims: bool
+    original: onnx.GraphProto, fed: Sequence[onnx.ValueInfoProto], shapes: Sequence[str], distinct_dims: bool
 ) -> list[Input]:
-    """Those that have no default. `shapes` fix some, and with them their named dims on the others."""
-    # The result's inputs have the dims that the user pinned.
-    defaults = {tensor.name for tensor in result.initializer}
-    required = [value for value in result.input if value.name not in defaults]
-    rows = _table_rows(original, [value.name for value in required])
-    inputs = {value.name: _describe(value, rows.get(value.name), distinct_dims) for value in required}
+    """`shapes` fix some, and with them their named dims on the others."""
+    rows = _table_rows(original, [value.name for value in fed])
+    inputs = {value.name: _describe(value, rows.get(value.name), distinct_dims) for value in fed}
     pinned: dict[int | str, int | str] = {}
     for text in shapes:
-        name, colon, dims = text.rpartition(":")
-        if not colon and len(inputs) == 1:
-            name = required[0].name
-        if name not in inputs:
+        typed, colon, dims = text.rpartition(":")
+        if not (names := list(inputs) if not colon and len(inputs) == 1 else matching(typed, inputs)):
             raise InputError(
                 f"the shape to verify at, '{text}', names none of the inputs: {', '.join(inputs)}"
             )
-        if not all(size.strip().isdecimal() for size in dims.split(",") if dims):
+        sizes = dims.replace("x", ",").split(",") if dims else []
+        if not all(size.strip().isdecimal() for size in sizes):
             raise InputError(f"the shape to verify at, '{text}', must be like images:1,3,224,224")
-        shape = tuple(int(size) for size in dims.split(",") if dims)
-        pinned |= {
-            dim: size for dim, size in zip(inputs[name].shape, shape, strict=False) if isinstance(dim, str)
-        }
-        inputs[name] = replace(inputs[name], shape=shape)
+        shape = tuple(map(int, sizes))
+        for name in names:
+            pinned |= {
+                dim: size
+                for dim, size in zip(inputs[name].shape, shape, strict=False)
+                if isinstance(dim, str)
+            }
+            inputs[name] = replace(inputs[name], shape=shape)
     return [
         replace(each, shape=tuple(pinned.get(dim, dim) for dim in each.shape)) for each in inputs.values()
     ]
@@ -126,6 +135,8 @@ def dim_names(original: onnx.GraphProto, inputs: Sequence[Input]) -> dict[str, l
     for each in inputs:
         for axis, dim in enumerate(each.shape):
             names[f"{each.name}.{axis}"].append(dim)
+            if isinstance(dim, str):
+                names[dim].append(dim)
         for declaration, dim in zip(declared.get(each.name, ()), each.shape, strict=False):
             names[declaration.dim_param].append(dim)
     return dict(names)
@@ -165,3 +176,19 @@ def make_feed(
         return np.array(_elements(kind, kind.shape_at(sizes), longest, rng, cautious)).astype(kind.dtype)
 
     return {each.name: [tensor(each), tensor(each)] if each.is_sequence else tensor(each) for each in inputs}
+
+
+def within_ranges(feed: dict[str, Any], ranges: Sequence[str], rng: np.random.Generator) -> dict[str, Any]:
+    """Draws again each element that lies outside its NAME=LEAST..MOST."""
+    for text in ranges:
+        typed, _, bounds = text.rpartition("=")
+        first, dots, last = (part.strip() for part in bounds.partition(".."))
+        least, most = float(first or "-inf"), float((last or "inf") if dots else first)
+        for name in matching(typed.strip(), feed):
+            value = feed[name]
+            low = least if math.isfinite(least) else min(most, 0) - 1
+            drawn = rng.uniform(low, most if math.isfinite(most) else max(low, 0) + 1, value.shape)
+            if value.dtype.kind != "f":
+                drawn = np.clip(np.round(drawn), np.ceil(least), np.floor(most))
+            feed[name] = np.where((least <= value) & (value <= most), value, drawn).astype(value.dtype)
+    return feed

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from .._options import Inputs, StrPath
 from ..errors import InputError
+from ..report import Port
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,11 @@ class Request:
     touched: Sequence[tuple[str, str]]
     feeding: Feeding = Feeding()
     has_overwritten_shapes: bool = False
+    input_ports: Sequence[Port] = ()
+    output_ports: Sequence[Port] = ()
+    ranges: Sequence[str] = ()
+    batch: str = ""
+    """The name that --dynamic-batch gave."""
 
 
 class NothingToCompare(Exception):

@@ -1,7 +1,7 @@
 """A model's structure, and sessions of ONNX Runtime on it."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,8 @@ import onnxruntime  # noqa: E402
 from .._options import StrPath  # noqa: E402
 
 Feed = Mapping[str, Any]
+# A session. It raises RuntimeRefusal.
+Runner = Callable[[Feed], dict[str, Any]]
 
 _TEXT_FORMATS = {
     **dict.fromkeys((".onnxtxt", ".onnxtext"), "onnxtxt"),
@@ -68,9 +70,9 @@ class Model:
             for node in walk(body)
         )
 
-    def widen_inputs_to(self, other: "Model") -> None:
-        """Lets the model take the other's inputs, where a fixed dim of them was overwritten."""
-        shapes = {value.name: value.type.tensor_type.shape.dim for value in other.graph.input}
+    def widen_inputs_to(self, inputs: Sequence[onnx.ValueInfoProto]) -> None:
+        """Lets the model take these inputs, where a fixed dim of them was overwritten."""
+        shapes = {value.name: value.type.tensor_type.shape.dim for value in inputs}
         overwritten = [
             dim
             for value in self.graph.input
@@ -93,7 +95,7 @@ class Model:
         finally:
             del self.graph.output[len(self.output_names) :]
 
-    def open(self, names: Sequence[str]) -> "Session":
+    def open(self, names: Sequence[str]) -> Runner:
         """A session that computes these outputs or inner values."""
         options = onnxruntime.SessionOptions()
         # Its own rewrites could hide a difference, or make one.
@@ -114,10 +116,10 @@ class Model:
             )
         except Exception as error:  # Its errors have no base class of their own.
             raise RuntimeRefusal(error) from error
-        return Session(session, names, {value.name for value in self.graph.input})
+        return _Session(session, names, {value.name for value in self.graph.input}).run
 
 
-class Session:
+class _Session:
     def __init__(self, session: Any, names: Sequence[str], inputs: set[str]) -> None:
         self._session = session
         self._names = list(names)

@@ -10,7 +10,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from ..errors import InputError
-from ..report import Verification
+from ..report import Verification, _parse
 from . import verify
 from .request import Feeding, Request
 
@@ -38,6 +38,7 @@ def _decode_request(data: bytes) -> Request:
     fields = defaultdict(list)
     for key, value in zip(texts[::2], texts[1::2], strict=True):
         fields[key].append(value)
+    ports = _parse(fields["ports"][0])
     return Request(
         original=Path(fields["original"][0]),
         result=Path(fields["result"][0]),
@@ -52,6 +53,10 @@ def _decode_request(data: bytes) -> Request:
         runs=int(fields["runs"][0]),
         touched=list(zip(fields["value"], fields["rule"], strict=True)),
         has_overwritten_shapes=bool(fields["overwritten"]),
+        input_ports=ports.inputs,
+        output_ports=ports.outputs,
+        ranges=fields["range"],
+        batch=fields["batch"][0],
         feeding=Feeding(fields["array"], fields["fill"][0], fields["library"]),
     )
 

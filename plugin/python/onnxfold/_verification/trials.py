@@ -12,9 +12,10 @@ from ..errors import InputError
 from .constraints import Constraints
 from .difference import identical
 from .feeding import Feeder
-from .inputs import describe_inputs, dim_names, make_feed
+from .inputs import describe_inputs, dim_names, make_feed, within_ranges
+from .pairing import Pair
 from .request import NothingToCompare, Request
-from .runtime import Feed, Model, RuntimeRefusal, Session
+from .runtime import Feed, Runner, RuntimeRefusal
 from .sizes import Profile, SizePlanner
 
 # Noise that is rounded afterwards, such as a duration's, often gives the same result twice.
@@ -42,31 +43,39 @@ def _load(inputs: Inputs) -> Feed:
         raise InputError(f"cannot read {inputs} as an .npz file of arrays by name: {error}") from error
 
 
-def given_trials(request: Request, original: Model, session: Session) -> Iterator[Trial]:
-    names = [value.name for value in original.graph.input]
+def given_trials(request: Request, pair: Pair, session: Runner) -> Iterator[Trial]:
+    names = [value.name for value in pair.original.graph.input]
     for number, inputs in enumerate(request.inputs, 1):
         label = f"given inputs {number}" if isinstance(inputs, Mapping) else str(inputs)
         feed = _load(inputs)
+        if feed.keys() - set(names):
+            feed = {pair.old_names.get(name, name): value for name, value in feed.items()}
         if unknown := feed.keys() - set(names):
             raise InputError(f"{label}: the model has no input '{min(unknown)}', only {', '.join(names)}")
         try:
-            outputs = session.run(feed)
+            outputs = session(feed)
         except RuntimeRefusal as refusal:
             raise InputError(f"{label}: the original model fails on them: {refusal}") from refusal
         yield Trial(label, feed, outputs)
 
 
 class GeneratedTrials:
-    def __init__(self, request: Request, original: Model, result: Model, session: Session) -> None:
+    def __init__(self, request: Request, pair: Pair, session: Runner) -> None:
         self._feeder = Feeder(request.feeding)
         shapes = [*request.shapes, *self._feeder.shapes()]
-        # The result's inputs have the dims that the user pinned.
-        self._inputs = describe_inputs(original.graph, result.graph, shapes, request.distinct_dims)
-        names = dim_names(original.graph, self._inputs)
+        self._inputs = describe_inputs(pair.original.graph, pair.inputs, shapes, request.distinct_dims)
+        names = dim_names(pair.original.graph, self._inputs)
+        if request.batch:
+            # The original's first axis was 1, whatever it was called.
+            names = {
+                name: [1 if dim == request.batch else dim for dim in dims] for name, dims in names.items()
+            }
+            names[""] = [request.batch, *names.get("", ())]
         self._planner = SizePlanner(self._inputs, Constraints(names, request.dims, request.assumptions))
+        self._ranges = request.ranges
         self._least_runs = request.runs
         self._session = session
-        self._is_random = original.has_random_ops()
+        self._is_random = pair.original.has_random_ops()
         self._rng = np.random.default_rng(0)
         self._ways = [(recipe, cautious) for recipe in self._planner.recipes() for cautious in (False, True)]
         # Kept for the later trials, where small sizes may hide the noise.
@@ -97,9 +106,10 @@ class GeneratedTrials:
             if (label, cautious) in tried:
                 continue
             tried.add((label, cautious))
-            feed = self._feeder.change(make_feed(self._inputs, sizes, self._rng, cautious))
+            generated = make_feed(self._inputs, sizes, self._rng, cautious)
+            feed = self._feeder.change(within_ranges(generated, self._ranges, self._rng))
             try:
-                outputs = self._session.run(feed)
+                outputs = self._session(feed)
             except RuntimeRefusal as refusal:
                 self._first_refusal = self._first_refusal or f"at {label}: {refusal}"
                 continue
@@ -112,8 +122,8 @@ class GeneratedTrials:
 
     def _repeatable_outputs(self, feed: Feed) -> dict[str, Any] | None:
         try:
-            outputs = self._session.run(feed)
-            repeats = all(identical(outputs, self._session.run(feed)) for _ in range(_REPEATS))
+            outputs = self._session(feed)
+            repeats = all(identical(outputs, self._session(feed)) for _ in range(_REPEATS))
         except RuntimeRefusal:
             return None
         return outputs if repeats else None
