@@ -61,7 +61,7 @@ def test_the_site_is_small():
 
 
 def test_the_sample(page, check_against_command):
-    Path("bert.onnx").symlink_to(BERT)
+    Path("bert.onnx").symlink_to(Path(os.environ["ONNXFOLD_SITE"], "bert.onnx"))
     page.get_by_role("button", name="Try a sample").click()
     assert check_against_command() == ["bert.simplified.onnx"]
     expect(page.locator("#input-list")).to_contain_text("int64[batch,sequence]")

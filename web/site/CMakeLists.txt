@@ -18,10 +18,14 @@ set(bundle_options --format=esm --external:*/onnxfold.js)
 onnxfold_bundle(${site}/page.js page.ts ${site_sources} ${report_sources})
 onnxfold_bundle(${site}/worker.js worker.ts ${site_sources})
 onnxfold_bundle(${site}/page.css page.css page.css ${style})
-add_custom_target(site DEPENDS onnxfold_worker ${site}/page.js ${site}/worker.js ${site}/page.css)
+set(example ${PROJECT_SOURCE_DIR}/examples/bert.onnx)
+add_custom_command(
+  OUTPUT ${site}/bert.onnx
+  COMMAND ${Python_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/make_sample.py ${example} ${site}/bert.onnx
+  DEPENDS make_sample.py ${example} VERBATIM)
+add_custom_target(site DEPENDS onnxfold_worker ${site}/bert.onnx ${site}/page.js ${site}/worker.js ${site}/page.css)
 
 configure_file(index.html ${site} COPYONLY)
-configure_file(${PROJECT_SOURCE_DIR}/examples/bert.onnx ${site} COPYONLY)
 file(GLOB licences ${PROJECT_SOURCE_DIR}/licenses/*)
 execute_process(
   COMMAND ${CMAKE_COMMAND} -E cat ${PROJECT_SOURCE_DIR}/NOTICE ${PROJECT_SOURCE_DIR}/LICENSE ${licences}
