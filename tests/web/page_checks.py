@@ -80,9 +80,9 @@ def test_cases_give_the_bytes_of_the_command(page, check_against_command):
 
 def test_folded_numbers_have_the_bits_of_the_command(page, check_against_command):
     ops = ["Exp", "Log", "Erf", "Sin", "Tanh", "Sqrt", "Sigmoid", "Softmax", "ReduceMean"]
-    outputs = ", ".join(f"float[?,?] y{op}" for op in ops)
+    terms = ", ".join(f"y{op}" for op in ops)
     nodes = " ".join(f"y{op} = {op}(product)" for op in ops)
-    model = parse(f"g () => ({outputs}) {{ product = MatMul(w, w) {nodes} }}")
+    model = parse(f"g () => (float[67,67] y) {{ product = MatMul(w, w) {nodes} y = Sum({terms}) }}")
     weights = np.random.default_rng(0).random((67, 67), np.float32) / 3
     model.graph.initializer.append(onnx.numpy_helper.from_array(weights, "w"))
     choose(page, save(model, "in.onnx"))
