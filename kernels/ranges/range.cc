@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "kernels/formats/convert.h"
+#include "platform/simd.h"
 
 namespace onnxfold {
 namespace {
@@ -24,17 +25,29 @@ ValueRange RangeOfInterval(Interval interval) {
 // A float's bits, as an integer that is ordered as the float is. The map is its own inverse.
 int32_t OrderedBits(int32_t bits) { return bits ^ ((bits >> 31) & 0x7FFFFFFF); }
 
+int32_t OrderedBitsAt(const std::byte* place) {
+  int32_t bits = 0;
+  std::memcpy(&bits, place, sizeof(bits));
+  return OrderedBits(bits);
+}
+
 // On integers, since compilers vectorise their minimum and not that of floats. NaN lies beyond infinity.
 ValueRange ScanFloats(const Tensor& tensor) {
   const Bytes bytes = tensor.ReadPacked();
-  int32_t lo = std::numeric_limits<int32_t>::max();
-  int32_t hi = std::numeric_limits<int32_t>::min();
-  for (size_t offset = 0; offset < bytes.size(); offset += sizeof(float)) {
-    int32_t bits = 0;
-    std::memcpy(&bits, bytes.data() + offset, sizeof(bits));
-    lo = std::min(lo, OrderedBits(bits));
-    hi = std::max(hi, OrderedBits(bits));
-  }
+  int32_t lo = 0;
+  int32_t hi = 0;
+  Vectorized(BestIsa(), [&, data = bytes.data(), count = bytes.size() / sizeof(float)] {
+    int32_t low = std::numeric_limits<int32_t>::max();
+    int32_t high = std::numeric_limits<int32_t>::min();
+#pragma omp simd reduction(min : low) reduction(max : high)
+    for (size_t i = 0; i < count; ++i) {
+      const int32_t ordered = OrderedBitsAt(data + i * sizeof(float));
+      low = ordered < low ? ordered : low;
+      high = ordered > high ? ordered : high;
+    }
+    lo = low;
+    hi = high;
+  });
   const auto least = std::bit_cast<float>(OrderedBits(lo));
   const auto greatest = std::bit_cast<float>(OrderedBits(hi));
   return std::isnan(least) || std::isnan(greatest) ? ValueRange() : ValueRange{least, greatest, false};

@@ -63,6 +63,11 @@ bool IsModerate(const Tensor& factor) {
   });
 }
 
+Tensor Computed(const Tensor& tensor) {
+  return tensor && tensor.is_deferred() ? Tensor::Owned(tensor.dtype(), tensor.dims(), tensor.Read())
+                                        : tensor;
+}
+
 // Sound: both ops are associative, for integers exactly and for floats up to rounding.
 bool MergeConstantSteps(Rewriter& rewriter, Node& node) {
   const bool additive = IsAnyOf(node, {"Add", "Sub"});
@@ -82,14 +87,18 @@ bool MergeConstantSteps(Rewriter& rewriter, Node& node) {
 
   const std::string_view forward = additive ? "Add" : "Mul";
   const std::string_view backward = additive ? "Sub" : "Div";
-  const Tensor merged =
-      rewriter.evaluator().Compute(first->inverted == second->inverted ? forward : backward, constants);
-  if (!merged) return false;
-  const double sign = first->inverted == second->inverted ? 1 : -1;
-  if (real && !(additive ? AddendsAreAlike(constants[0], constants[1], merged) &&
-                               EachPairMerges(rewriter, constants[0], constants[1], merged, sign)
-                         : std::ranges::all_of(constants, IsModerate)))
-    return false;
+  const std::string_view merge = first->inverted == second->inverted ? forward : backward;
+  const Tensor merged = rewriter.evaluator().Compute(merge, constants);
+  if (!merged || (real && !additive && !std::ranges::all_of(constants, IsModerate))) return false;
+  if (real && additive) {
+    // Each is read several times, and a recipe would run at each.
+    const std::array read = {Computed(constants[0]), Computed(constants[1])};
+    const Tensor sum = Computed(rewriter.evaluator().Compute(merge, read));
+    if (!sum || !AddendsAreAlike(read[0], read[1], sum) ||
+        !EachPairMerges(rewriter, read[0], read[1], sum, merge == forward ? 1 : -1)) {
+      return false;
+    }
+  }
   Value* result =
       rewriter.Emit(first->inverted ? backward : forward, {first->operand, rewriter.Constant(merged)});
   return rewriter.Replace(node, NamedAfter(node, result));

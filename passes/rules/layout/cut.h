@@ -11,7 +11,7 @@ class Cut {
   static constexpr int kStays = 0;
   static constexpr int kMoves = 1;
 
-  explicit Cut(int items) : arcs_from_(items) {}
+  explicit Cut(int items) : last_arc_from_(items, kNoArc) {}
 
   void AddGroup(const std::vector<int>& members);
   // How many groups the best cut parts. It stops counting at `enough`.
@@ -21,18 +21,20 @@ class Cut {
 
  private:
   static constexpr int kUnreached = -1;
+  static constexpr int kNoArc = -1;
 
   // Each comes with its reverse, whose index differs in the last bit.
   struct Arc {
     int to;
     int room;
+    int earlier;  // From the same item.
   };
 
   void AddArc(int from, int to, int room);
   bool FindPath();
 
   std::vector<Arc> arcs_;
-  std::vector<std::vector<int>> arcs_from_;
+  std::vector<int> last_arc_from_;
   std::vector<int> reached_by_;
 };
 

@@ -16,7 +16,8 @@ namespace {
 
 // These bound the work for one Transpose. A longer chain changes over piece by piece.
 constexpr size_t kMostMembers = 64;
-constexpr size_t kMostReaders = 32;
+// A table that every layer reads would join them all.
+constexpr size_t kMostReaders = kFewUses;
 constexpr int kFirstMember = Cut::kMoves + 1;
 
 // Whether the permutation moves only axes of length 1, so that a view can do its work.

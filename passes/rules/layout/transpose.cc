@@ -145,22 +145,27 @@ bool MergeLayoutChain(Rewriter& rewriter, Node& root) {
   return false;
 }
 
-bool MoveDistrict(Rewriter& rewriter, Value* seed, const Ints& perm, Numerics weakest) {
+bool MoveDistrict(Rewriter& rewriter, Value* seed, const Ints& perm) {
   if (!seed->fact.has_shape() || seed->is_constant()) return false;
-  District district(rewriter, seed, perm, weakest);
-  if (!district.Plan()) return false;
+  District all(rewriter, seed, perm, Numerics::kRounds);
+  if (!all.Plan()) return false;
+  if (all.numerics() == Numerics::kExact) return all.Propose();
   // The commit looks for a step function only behind the edit.
-  if (district.numerics() == Numerics::kRounds && district.MovesStep()) return false;
-  return district.Propose();
+  const bool may_round = all.numerics() != Numerics::kRounds || !all.MovesStep();
+  if (may_round && all.Propose() && !rewriter.Commit(Numerics::kExact)) return true;
+  // Where a move that rounds is declined, the nodes that do not may still move.
+  rewriter.Sweep();
+  District exact(rewriter, seed, perm, Numerics::kExact);
+  return exact.Plan() && exact.Propose();
 }
 
 // Sound: each node that moves computes the transpose of its old result from the transposes of its operands.
-template <Numerics kWeakest, bool kAhead>
+template <bool kAhead>
 bool MoveTransposes(Rewriter& rewriter, Node& node) {
   const std::optional<Ints> perm = PermutationOf(node);
   if (!perm) return false;
-  return kAhead ? MoveDistrict(rewriter, node.input(0), *perm, kWeakest)
-                : MoveDistrict(rewriter, node.output(), Inverse(*perm), kWeakest);
+  return kAhead ? MoveDistrict(rewriter, node.input(0), *perm)
+                : MoveDistrict(rewriter, node.output(), Inverse(*perm));
 }
 
 }  // namespace
@@ -177,9 +182,7 @@ void AddTransposeRules(Pipeline& pipeline) {
                             .roots = {kView, "Transpose"},
                             .apply = MergeLayoutChain,
                             .numerics = Numerics::kExact});
-  // Where a move that rounds is declined, the nodes that do not may still move.
-  for (const auto move : {MoveTransposes<Numerics::kRounds, true>, MoveTransposes<Numerics::kRounds, false>,
-                          MoveTransposes<Numerics::kExact, true>, MoveTransposes<Numerics::kExact, false>}) {
+  for (const auto move : {MoveTransposes<true>, MoveTransposes<false>}) {
     pipeline.rules.push_back(
         {.name = "move-transpose",
          .summary = "Moves Transposes across ops that take any layout, where that leaves fewer",
