@@ -95,12 +95,14 @@ class Declarer {
             output.declared->kind != ValueKind::kUnknown) {
           continue;
         }
-        output.declared = Declare(value->fact, output.declared, true);
+        output.declared = Declare(value->fact, output.declared, Place::kOutput);
       }
     });
   }
 
  private:
+  enum class Place : uint8_t { kInner, kMisnamed, kOutput };
+
   static bool IsInferred(const Value& value) {
     const bool was_taken_from_file = !value.producer->valid && value.declared != nullptr;
     return value.fact.is_tensor() && value.fact.dtype != DType::kUndefined && !was_taken_from_file;
@@ -108,20 +110,25 @@ class Declarer {
 
   // By default inner dims get no name. Some tools refuse one that they cannot match with their own formula,
   // and ONNX Runtime takes equal names as leave for fusions that are slower.
-  std::string_view NameFor(Expr dim, bool is_output) {
-    if (is_output) return names_.InputName(dim);
-    return symbolic_ ? names_.Name(dim) : std::string_view();
+  std::string_view NameFor(Expr dim, Place place) {
+    if (place == Place::kOutput) return names_.InputName(dim);
+    return symbolic_ || place == Place::kMisnamed ? names_.Name(dim) : std::string_view();
   }
 
   // Values that the file declared alike, and that have one type and shape, share a declaration.
   const DeclaredType* DeclareInner(const Value& value) {
     const Fact& fact = value.fact;
+    // ONNX's inference gives a sliced dim of this version its operand's name, unless it has another. A
+    // runtime would then share buffers of different sizes.
+    if (value.producer->Is("Slice") && value.producer->op->version == 10)
+      return Declare(fact, value.declared, Place::kMisnamed);
     const DeclaredType*& type = shared_[{value.declared, fact.dtype, fact.ranked, fact.dims}];
-    if (type == nullptr) type = Declare(fact, value.declared, false);
+    if (type == nullptr) type = Declare(fact, value.declared, Place::kInner);
     return type;
   }
 
-  const DeclaredType* Declare(const Fact& fact, const DeclaredType* old, bool is_output) {
+  const DeclaredType* Declare(const Fact& fact, const DeclaredType* old, Place place) {
+    const bool is_output = place == Place::kOutput;
     auto* type = model_.arena.New<DeclaredType>();
     if (old != nullptr) *type = *old;
     const bool same_rank = old != nullptr && old->ranked && std::ssize(old->dims) == fact.rank();
@@ -129,7 +136,7 @@ class Declarer {
     for (int i = 0; i < fact.rank(); ++i) {
       const Expr dim = Resolve(fact.dims[i]);
       DeclaredDim& declared = dims.emplace_back(same_rank ? old->dims[i] : DeclaredDim());
-      const std::string_view name = dim.is_constant() ? "" : NameFor(dim, is_output);
+      const std::string_view name = dim.is_constant() ? "" : NameFor(dim, place);
       if (dim.is_constant()) {
         declared = {.form = DeclaredDim::kNumber, .number = dim.value(), .extra = declared.extra};
       } else if (!name.empty()) {
