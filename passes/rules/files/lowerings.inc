@@ -82,169 +82,173 @@ constexpr Term k37[] = {
 constexpr int k38[] = {4};
 constexpr Attribute k39[] = {{.name = "alpha"sv, .type = kFloat, .i = -1, .reference = "alpha"sv}};
 constexpr Attribute k40[] = {{.name = "value_float"sv, .type = kFloat, .i = -1, .reference = "alpha"sv}};
-constexpr Term k41[] = {
+constexpr Attribute k41[] = {{.name = "min"sv, .type = kFloat, .f = -0x1.388p+13F}, {.name = "max"sv, .type = kFloat, .f = 0x1.388p+13F}, {.name = "nan"sv, .type = kInt}};
+constexpr int k42[] = {6};
+constexpr int k43[] = {0, 7};
+constexpr Term k44[] = {
   {kInput, "x"sv, {}, {}},
   {kOp, "y"sv, k0, k39, "Swish"sv, ""sv, 24, 1},
+  {kConstant, "alpha"sv, {}, k40},
+  {kRange, ""sv, k35, k41, ""sv, ""sv, 0, 1},
   {kConstant, "alpha_number"sv, {}, k40},
-  {kCastLike, "alpha"sv, k5, {}},
-  {kOp, "scaled"sv, k36, {}, "Mul"sv, ""sv, 24, 1},
-  {kOp, "gate"sv, k38, {}, "Sigmoid"sv, ""sv, 24, 1},
-  {kOp, "y"sv, k8, {}, "Mul"sv, ""sv, 24, 1}};
-constexpr int k42[] = {6};
-constexpr Attribute k43[] = {{.name = "min"sv, .type = kFloat, .f = 0x1.a36e2ep-14F}, {.name = "max"sv, .type = kFloat, .f = 0x1.388p+13F}, {.name = "nan"sv, .type = kInt}};
-constexpr int k44[] = {7, 5};
-constexpr Term k45[] = {
+  {kCastLike, "alpha"sv, k7, {}},
+  {kOp, "scaled"sv, k8, {}, "Mul"sv, ""sv, 24, 1},
+  {kOp, "gate"sv, k42, {}, "Sigmoid"sv, ""sv, 24, 1},
+  {kOp, "y"sv, k43, {}, "Mul"sv, ""sv, 24, 1}};
+constexpr Attribute k45[] = {{.name = "min"sv, .type = kFloat, .f = 0x1.a36e2ep-14F}, {.name = "max"sv, .type = kFloat, .f = 0x1.388p+13F}, {.name = "nan"sv, .type = kInt}};
+constexpr int k46[] = {7, 5};
+constexpr Term k47[] = {
   {kInput, "x"sv, {}, {}},
   {kOp, "y"sv, k0, k39, "Celu"sv, ""sv, 24, 1},
   {kConstant, "alpha"sv, {}, k40},
-  {kRange, ""sv, k35, k43, ""sv, ""sv, 0, 1},
+  {kRange, ""sv, k35, k45, ""sv, ""sv, 0, 1},
   {kConstant, "alpha_number"sv, {}, k40},
   {kCastLike, "alpha"sv, k7, {}},
   {kOp, "scaled"sv, k8, {}, "Div"sv, ""sv, 24, 1},
   {kOp, "curve"sv, k42, {}, "Elu"sv, ""sv, 24, 1},
-  {kOp, "y"sv, k44, {}, "Mul"sv, ""sv, 24, 1}};
-constexpr int k46[] = {5};
-constexpr int k47[] = {6, 3};
-constexpr int k48[] = {7};
-constexpr int k49[] = {9, 8};
-constexpr Term k50[] = {
+  {kOp, "y"sv, k46, {}, "Mul"sv, ""sv, 24, 1}};
+constexpr int k48[] = {5};
+constexpr int k49[] = {6, 3};
+constexpr int k50[] = {7};
+constexpr int k51[] = {9, 8};
+constexpr Term k52[] = {
   {kInput, "x"sv, {}, {}},
   {kOp, "y"sv, k0, {}, "Softplus"sv, ""sv, 24, 1},
   {kConstant, "one_number"sv, {}, k3},
   {kCastLike, "one"sv, k5, {}},
   {kOp, "size"sv, k0, {}, "Abs"sv, ""sv, 24, 1},
   {kOp, "below"sv, k38, {}, "Neg"sv, ""sv, 24, 1},
-  {kOp, "small"sv, k46, {}, "Exp"sv, ""sv, 24, 1},
-  {kOp, "sum"sv, k47, {}, "Add"sv, ""sv, 24, 1},
-  {kOp, "excess"sv, k48, {}, "Log"sv, ""sv, 24, 1},
+  {kOp, "small"sv, k48, {}, "Exp"sv, ""sv, 24, 1},
+  {kOp, "sum"sv, k49, {}, "Add"sv, ""sv, 24, 1},
+  {kOp, "excess"sv, k50, {}, "Log"sv, ""sv, 24, 1},
   {kOp, "positive"sv, k0, {}, "Relu"sv, ""sv, 24, 1},
-  {kOp, "y"sv, k49, {}, "Add"sv, ""sv, 24, 1}};
-constexpr int k51[] = {10};
-constexpr int k52[] = {0, 4};
-constexpr int k53[] = {8, 5};
-constexpr int k54[] = {7, 9};
-constexpr Term k55[] = {
+  {kOp, "y"sv, k51, {}, "Add"sv, ""sv, 24, 1}};
+constexpr int k53[] = {10};
+constexpr int k54[] = {0, 4};
+constexpr int k55[] = {8, 5};
+constexpr int k56[] = {7, 9};
+constexpr Term k57[] = {
   {kInput, "x"sv, {}, {}},
   {kOp, "y"sv, k0, {}, "Expm1"sv, ""sv, 29, 1},
   {kConstant, "half_number"sv, {}, k4},
   {kConstant, "one_number"sv, {}, k3},
   {kCastLike, "half"sv, k5, {}},
   {kCastLike, "one"sv, k6, {}},
-  {kOp, "halved"sv, k52, {}, "Mul"sv, ""sv, 24, 1},
+  {kOp, "halved"sv, k54, {}, "Mul"sv, ""sv, 24, 1},
   {kOp, "ratio"sv, k42, {}, "Tanh"sv, ""sv, 24, 1},
   {kOp, "exp"sv, k0, {}, "Exp"sv, ""sv, 24, 1},
-  {kOp, "sum"sv, k53, {}, "Add"sv, ""sv, 24, 1},
-  {kOp, "y"sv, k54, {}, "Mul"sv, ""sv, 24, 1}};
-constexpr int k56[] = {4, 3};
-constexpr int k57[] = {0, 6};
-constexpr int k58[] = {5, 7};
-constexpr int k59[] = {6, 0};
-constexpr int k60[] = {9, 5, 8};
-constexpr int k61[] = {11, 0, 10};
-constexpr Term k62[] = {
+  {kOp, "sum"sv, k55, {}, "Add"sv, ""sv, 24, 1},
+  {kOp, "y"sv, k56, {}, "Mul"sv, ""sv, 24, 1}};
+constexpr int k58[] = {4, 3};
+constexpr int k59[] = {0, 6};
+constexpr int k60[] = {5, 7};
+constexpr int k61[] = {6, 0};
+constexpr int k62[] = {9, 5, 8};
+constexpr int k63[] = {11, 0, 10};
+constexpr Term k64[] = {
   {kInput, "x"sv, {}, {}},
   {kOp, "y"sv, k0, {}, "Log1p"sv, ""sv, 29, 1},
   {kConstant, "one_number"sv, {}, k3},
   {kCastLike, "one"sv, k5, {}},
   {kOp, "sum"sv, k36, {}, "Add"sv, ""sv, 24, 1},
   {kOp, "log"sv, k38, {}, "Log"sv, ""sv, 24, 1},
-  {kOp, "kept"sv, k56, {}, "Sub"sv, ""sv, 24, 1},
-  {kOp, "ratio"sv, k57, {}, "Div"sv, ""sv, 24, 1},
-  {kOp, "scaled"sv, k58, {}, "Mul"sv, ""sv, 24, 1},
-  {kOp, "all_kept"sv, k59, {}, "Equal"sv, ""sv, 24, 1},
-  {kOp, "large"sv, k60, {}, "Where"sv, ""sv, 24, 1},
-  {kOp, "none_kept"sv, k56, {}, "Equal"sv, ""sv, 24, 1},
-  {kOp, "y"sv, k61, {}, "Where"sv, ""sv, 24, 1}};
-constexpr int k63[] = {0, 1};
-constexpr int k64[] = {3, 4};
-constexpr Term k65[] = {
+  {kOp, "kept"sv, k58, {}, "Sub"sv, ""sv, 24, 1},
+  {kOp, "ratio"sv, k59, {}, "Div"sv, ""sv, 24, 1},
+  {kOp, "scaled"sv, k60, {}, "Mul"sv, ""sv, 24, 1},
+  {kOp, "all_kept"sv, k61, {}, "Equal"sv, ""sv, 24, 1},
+  {kOp, "large"sv, k62, {}, "Where"sv, ""sv, 24, 1},
+  {kOp, "none_kept"sv, k58, {}, "Equal"sv, ""sv, 24, 1},
+  {kOp, "y"sv, k63, {}, "Where"sv, ""sv, 24, 1}};
+constexpr int k65[] = {0, 1};
+constexpr int k66[] = {3, 4};
+constexpr Term k67[] = {
   {kInput, "x"sv, {}, {}},
   {kInput, "b"sv, {}, {}},
-  {kOp, "y"sv, k63, {}, "LessOrEqual"sv, ""sv, 24, 1},
-  {kOp, "less"sv, k63, {}, "Less"sv, ""sv, 24, 1},
-  {kOp, "same"sv, k63, {}, "Equal"sv, ""sv, 24, 1},
-  {kOp, "y"sv, k64, {}, "Or"sv, ""sv, 24, 1}};
-constexpr Term k66[] = {
+  {kOp, "y"sv, k65, {}, "LessOrEqual"sv, ""sv, 24, 1},
+  {kOp, "less"sv, k65, {}, "Less"sv, ""sv, 24, 1},
+  {kOp, "same"sv, k65, {}, "Equal"sv, ""sv, 24, 1},
+  {kOp, "y"sv, k66, {}, "Or"sv, ""sv, 24, 1}};
+constexpr Term k68[] = {
   {kInput, "x"sv, {}, {}},
   {kInput, "b"sv, {}, {}},
-  {kOp, "y"sv, k63, {}, "GreaterOrEqual"sv, ""sv, 24, 1},
-  {kOp, "greater"sv, k63, {}, "Greater"sv, ""sv, 24, 1},
-  {kOp, "same"sv, k63, {}, "Equal"sv, ""sv, 24, 1},
-  {kOp, "y"sv, k64, {}, "Or"sv, ""sv, 24, 1}};
-constexpr int64_t k67[] = {1, 11, 10, 16};
-constexpr Attribute k68[] = {{.name = "among"sv, .type = kInts, .ints = k67}};
-constexpr Attribute k69[] = {{.name = "value"sv, .type = kTensor, .i = 1, .s = "\000\000\000\000"sv}};
-constexpr int k70[] = {7, 8};
-constexpr int k71[] = {9};
-constexpr Term k72[] = {
+  {kOp, "y"sv, k65, {}, "GreaterOrEqual"sv, ""sv, 24, 1},
+  {kOp, "greater"sv, k65, {}, "Greater"sv, ""sv, 24, 1},
+  {kOp, "same"sv, k65, {}, "Equal"sv, ""sv, 24, 1},
+  {kOp, "y"sv, k66, {}, "Or"sv, ""sv, 24, 1}};
+constexpr int64_t k69[] = {1, 11, 10, 16};
+constexpr Attribute k70[] = {{.name = "among"sv, .type = kInts, .ints = k69}};
+constexpr Attribute k71[] = {{.name = "value"sv, .type = kTensor, .i = 1, .s = "\000\000\000\000"sv}};
+constexpr int k72[] = {7, 8};
+constexpr int k73[] = {9};
+constexpr Term k74[] = {
   {kInput, "x"sv, {}, {}},
   {kOp, "y"sv, k0, {}, "IsNaN"sv, ""sv, 24, 1},
-  {kType, ""sv, k0, k68},
-  {kConstant, "zero_number"sv, {}, k69},
+  {kType, ""sv, k0, k70},
+  {kConstant, "zero_number"sv, {}, k71},
   {kConstant, "one_number"sv, {}, k3},
   {kCastLike, "zero"sv, k6, {}},
   {kCastLike, "one"sv, k7, {}},
-  {kOp, "low"sv, k57, {}, "Less"sv, ""sv, 24, 1},
+  {kOp, "low"sv, k59, {}, "Less"sv, ""sv, 24, 1},
   {kOp, "high"sv, k8, {}, "Greater"sv, ""sv, 24, 1},
-  {kOp, "ordered"sv, k70, {}, "Or"sv, ""sv, 24, 1},
-  {kOp, "y"sv, k71, {}, "Not"sv, ""sv, 24, 1}};
-constexpr int64_t k73[] = {1, 11, 10, 6, 7};
-constexpr Attribute k74[] = {{.name = "among"sv, .type = kInts, .ints = k73}};
-constexpr Attribute k75[] = {{.name = "value"sv, .type = kTensor, .i = 1, .s = "\000\000\200\277"sv}};
-constexpr int k76[] = {9, 8, 0};
-constexpr int k77[] = {10, 7, 11};
-constexpr Term k78[] = {
+  {kOp, "ordered"sv, k72, {}, "Or"sv, ""sv, 24, 1},
+  {kOp, "y"sv, k73, {}, "Not"sv, ""sv, 24, 1}};
+constexpr int64_t k75[] = {1, 11, 10, 6, 7};
+constexpr Attribute k76[] = {{.name = "among"sv, .type = kInts, .ints = k75}};
+constexpr Attribute k77[] = {{.name = "value"sv, .type = kTensor, .i = 1, .s = "\000\000\200\277"sv}};
+constexpr int k78[] = {9, 8, 0};
+constexpr int k79[] = {10, 7, 11};
+constexpr Term k80[] = {
   {kInput, "x"sv, {}, {}},
   {kOp, "y"sv, k0, {}, "Sign"sv, ""sv, 24, 1},
-  {kType, ""sv, k0, k74},
-  {kConstant, "zero_number"sv, {}, k69},
+  {kType, ""sv, k0, k76},
+  {kConstant, "zero_number"sv, {}, k71},
   {kConstant, "one_number"sv, {}, k3},
-  {kConstant, "minus_one_number"sv, {}, k75},
+  {kConstant, "minus_one_number"sv, {}, k77},
   {kCastLike, "zero"sv, k6, {}},
   {kCastLike, "one"sv, k7, {}},
   {kCastLike, "minus_one"sv, k19, {}},
-  {kOp, "negative"sv, k57, {}, "Less"sv, ""sv, 24, 1},
-  {kOp, "positive"sv, k57, {}, "Greater"sv, ""sv, 24, 1},
-  {kOp, "rest"sv, k76, {}, "Where"sv, ""sv, 24, 1},
-  {kOp, "y"sv, k77, {}, "Where"sv, ""sv, 24, 1}};
-constexpr int k79[] = {6, 7};
-constexpr int k80[] = {5, 3};
-constexpr int k81[] = {11, 8};
-constexpr int k82[] = {9, 12};
-constexpr int k83[] = {13, 0};
-constexpr int k84[] = {4, 14};
-constexpr Term k85[] = {
+  {kOp, "negative"sv, k59, {}, "Less"sv, ""sv, 24, 1},
+  {kOp, "positive"sv, k59, {}, "Greater"sv, ""sv, 24, 1},
+  {kOp, "rest"sv, k78, {}, "Where"sv, ""sv, 24, 1},
+  {kOp, "y"sv, k79, {}, "Where"sv, ""sv, 24, 1}};
+constexpr int k81[] = {6, 7};
+constexpr int k82[] = {5, 3};
+constexpr int k83[] = {11, 8};
+constexpr int k84[] = {9, 12};
+constexpr int k85[] = {13, 0};
+constexpr int k86[] = {4, 14};
+constexpr Term k87[] = {
   {kInput, "x"sv, {}, {}},
   {kOp, "y"sv, k0, {}, "Round"sv, ""sv, 24, 1},
   {kConstant, "half_number"sv, {}, k4},
   {kCastLike, "half"sv, k5, {}},
   {kOp, "whole"sv, k0, {}, "Floor"sv, ""sv, 24, 1},
-  {kOp, "rest"sv, k52, {}, "Sub"sv, ""sv, 24, 1},
-  {kOp, "halved"sv, k56, {}, "Mul"sv, ""sv, 24, 1},
+  {kOp, "rest"sv, k54, {}, "Sub"sv, ""sv, 24, 1},
+  {kOp, "halved"sv, k58, {}, "Mul"sv, ""sv, 24, 1},
   {kOp, "pairs"sv, k42, {}, "Floor"sv, ""sv, 24, 1},
-  {kOp, "odd"sv, k79, {}, "Greater"sv, ""sv, 24, 1},
-  {kOp, "past"sv, k80, {}, "Greater"sv, ""sv, 24, 1},
-  {kOp, "short"sv, k80, {}, "Less"sv, ""sv, 24, 1},
-  {kOp, "reached"sv, k51, {}, "Not"sv, ""sv, 24, 1},
-  {kOp, "tie_up"sv, k81, {}, "And"sv, ""sv, 24, 1},
-  {kOp, "up"sv, k82, {}, "Or"sv, ""sv, 24, 1},
-  {kCastLike, "step"sv, k83, {}},
-  {kOp, "y"sv, k84, {}, "Add"sv, ""sv, 24, 1}};
-constexpr int k86[] = {15};
-constexpr Form k87[] = {
+  {kOp, "odd"sv, k81, {}, "Greater"sv, ""sv, 24, 1},
+  {kOp, "past"sv, k82, {}, "Greater"sv, ""sv, 24, 1},
+  {kOp, "short"sv, k82, {}, "Less"sv, ""sv, 24, 1},
+  {kOp, "reached"sv, k53, {}, "Not"sv, ""sv, 24, 1},
+  {kOp, "tie_up"sv, k83, {}, "And"sv, ""sv, 24, 1},
+  {kOp, "up"sv, k84, {}, "Or"sv, ""sv, 24, 1},
+  {kCastLike, "step"sv, k85, {}},
+  {kOp, "y"sv, k86, {}, "Add"sv, ""sv, 24, 1}};
+constexpr int k88[] = {15};
+constexpr Form k89[] = {
   {"lower-formula"sv, "gelu"sv, "Spells out Gelu, HardSwish, Mish, Swish, Celu, Softplus, Expm1 and Log1p. These formulas define them, or are equal to those that do."sv, Numerics::kRounds, true, k13, 1, {}, k14, k15},
   {"lower-formula"sv, "gelu-tanh"sv, ""sv, Numerics::kRounds, true, k29, 1, {}, k14, k30},
   {"lower-formula"sv, "hardswish"sv, ""sv, Numerics::kRounds, true, k33, 1, {}, k14, k34},
   {"lower-formula"sv, "mish"sv, ""sv, Numerics::kRounds, true, k37, 1, {}, k14, k38},
-  {"lower-formula"sv, "swish"sv, ""sv, Numerics::kRounds, true, k41, 1, {}, k14, k42},
-  {"lower-formula"sv, "celu"sv, ""sv, Numerics::kRounds, true, k45, 1, k34, k14, k9},
-  {"lower-formula"sv, "softplus"sv, ""sv, Numerics::kRounds, true, k50, 1, {}, k14, k51},
-  {"lower-formula"sv, "expm1"sv, ""sv, Numerics::kRounds, true, k55, 1, {}, k14, k51},
-  {"lower-formula"sv, "log1p"sv, ""sv, Numerics::kRounds, true, k62, 1, {}, k14, k15},
-  {"lower-comparison"sv, "less-or-equal"sv, "Spells out LessOrEqual, GreaterOrEqual, IsNaN, Sign and Round. Each is a choice between cases that comparisons tell apart."sv, Numerics::kRounds, true, k65, 2, {}, k35, k46},
-  {"lower-comparison"sv, "greater-or-equal"sv, ""sv, Numerics::kRounds, true, k66, 2, {}, k35, k46},
-  {"lower-comparison"sv, "isnan"sv, ""sv, Numerics::kRounds, true, k72, 1, k35, k14, k51},
-  {"lower-comparison"sv, "sign"sv, ""sv, Numerics::kRounds, true, k78, 1, k35, k14, k15},
-  {"lower-comparison"sv, "round"sv, ""sv, Numerics::kRounds, true, k85, 1, {}, k14, k86}};
-constexpr Forms kForms = k87;
+  {"lower-formula"sv, "swish"sv, ""sv, Numerics::kRounds, true, k44, 1, k34, k14, k9},
+  {"lower-formula"sv, "celu"sv, ""sv, Numerics::kRounds, true, k47, 1, k34, k14, k9},
+  {"lower-formula"sv, "softplus"sv, ""sv, Numerics::kRounds, true, k52, 1, {}, k14, k53},
+  {"lower-formula"sv, "expm1"sv, ""sv, Numerics::kRounds, true, k57, 1, {}, k14, k53},
+  {"lower-formula"sv, "log1p"sv, ""sv, Numerics::kRounds, true, k64, 1, {}, k14, k15},
+  {"lower-comparison"sv, "less-or-equal"sv, "Spells out LessOrEqual, GreaterOrEqual, IsNaN, Sign and Round. Each is a choice between cases that comparisons tell apart."sv, Numerics::kRounds, true, k67, 2, {}, k35, k48},
+  {"lower-comparison"sv, "greater-or-equal"sv, ""sv, Numerics::kRounds, true, k68, 2, {}, k35, k48},
+  {"lower-comparison"sv, "isnan"sv, ""sv, Numerics::kRounds, true, k74, 1, k35, k14, k53},
+  {"lower-comparison"sv, "sign"sv, ""sv, Numerics::kRounds, true, k80, 1, k35, k14, k15},
+  {"lower-comparison"sv, "round"sv, ""sv, Numerics::kRounds, true, k87, 1, {}, k14, k88}};
+constexpr Forms kForms = k89;
 }
