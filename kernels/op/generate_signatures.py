@@ -49,7 +49,8 @@ def runnable_bits(schema: OpSchema, variable: str, allowed: int, kernels: list[A
 
 
 def attribute_text(attribute: OpSchema.Attribute) -> str:
-    text = f"{attribute.name}:{int(attribute.type)}"
+    kind: Any = attribute.type  # Its stub does not say that it converts to int.
+    text = f"{attribute.name}:{int(kind)}"
     default = attribute.default_value
     if attribute.required:
         return text + "!"

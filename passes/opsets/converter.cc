@@ -87,7 +87,7 @@ void Converter::Cross(Node& node, int64_t to) {
 absl::Status Converter::Step(Node& node, const OpType& next) {
   const OpType* own = node.op;
   const bool pinned = std::exchange(node.pinned, false);
-  const absl::Status status = StepUnpinned(node, next);
+  absl::Status status = StepUnpinned(node, next);
   node.pinned = pinned;
   node.stale = true;
   if (!status.ok()) node.op = own;

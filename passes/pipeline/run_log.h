@@ -50,9 +50,9 @@ struct RunLog {
   std::vector<DeclinedEdit> declined;
   std::vector<Diagnostic> diagnostics;
   std::vector<std::string> warnings;
-  std::vector<std::string> assumptions;  // The user's, as they were recorded.
-  std::vector<std::string> hints;        // Flags that would remove many more nodes.
-  std::vector<Leftover> leftovers;       // With Settings::explain.
+  std::vector<std::string> assumptions;              // The user's, as they were recorded.
+  std::vector<std::string> hints;                    // Flags that would remove many more nodes.
+  std::vector<Leftover> leftovers;                   // With Settings::explain.
   std::map<std::string_view, NearMiss> near_misses;  // By rule, with Settings::explain.
   // A value's name in the file, and a rule that replaced it or changed its producer, in order of time.
   // Both views live as long as the model and the pipeline.

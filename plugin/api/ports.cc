@@ -64,8 +64,8 @@ std::vector<std::string> DimTexts(const DeclaredType* type) {
 std::string TypeText(const DeclaredType* type, const std::vector<std::string>& dims) {
   if (type == nullptr || type->kind == ValueKind::kUnknown) return "?";
   if (type->kind == ValueKind::kOther) return "no tensor";
-  const std::string tensor = Cat(type->dtype == DType::kUndefined ? "?" : Cat(type->dtype), "[",
-                                 type->ranked ? absl::StrJoin(dims, ",") : "...", "]");
+  std::string tensor = Cat(type->dtype == DType::kUndefined ? "?" : Cat(type->dtype), "[",
+                           type->ranked ? absl::StrJoin(dims, ",") : "...", "]");
   if (type->kind == ValueKind::kTensor) return tensor;
   return Cat(type->kind == ValueKind::kSequence ? "seq(" : "optional(", tensor, ")");
 }

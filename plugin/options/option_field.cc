@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <charconv>
 
-#include "absl/strings/charconv.h"
 #include "absl/strings/ascii.h"
+#include "absl/strings/charconv.h"
 #include "ir/text.h"
 #include "onnxfold/onnxfold.h"
 

@@ -16,7 +16,7 @@ MANUAL = Path(__file__).parents[2] / "docs" / "ops.md"
 # docs/ops.md has the reason for each.
 MUST_STAY = re.compile(
     r"test_(adagrad|adam|momentum|nesterov_momentum|bernoulli|image_decoder)(_.*)?"
-    r"|test_training_dropout.*"
+    r"|test_training_dropout(?!_zero_ratio$).*"
     r"|test_averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True"
 )
 # These cast numbers that the target type cannot hold, for which the spec defines no result.

@@ -87,7 +87,7 @@ TEST(Linearity, TransposesCancelAcrossTheChain) {
       [](ChainBuilder& chain, Value* last) { return chain.Add("Sin", {chain.Add("Transpose", {last})}); });
 }
 
-// A Squeeze has a rank only once its rows are known. The Concat after it then tells the rows of the link
+// A Squeeze has a rank only once its rows are known. The MatMul after it then tells the rows of the link
 // before.
 TEST(Linearity, EachFactEnablesTheOneBefore) {
   const std::array open_dims = {DeclaredDim{}, DeclaredDim{.form = DeclaredDim::kNumber, .number = 2}};
@@ -103,7 +103,7 @@ TEST(Linearity, EachFactEnablesTheOneBefore) {
     for (int i = 0; i < length; ++i) {
       Value* next = chain.NewInput("x" + std::to_string(i), i + 1 < length ? &open : &fixed);
       chain.AddOutput("y" + std::to_string(i),
-                      chain.Add("Concat", {last, chain.Add("Squeeze", {next})}, {IntAttribute("axis", 1)}));
+                      chain.Add("MatMul", {chain.Add("Transpose", {last}), chain.Add("Squeeze", {next})}));
       last = next;
     }
     const int64_t count = chain.CountVisits(chain.Add("Tanh", {chain.input}));

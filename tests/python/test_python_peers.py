@@ -122,7 +122,11 @@ def outputs_of(model):
 
 
 def assert_alike(ours, theirs):
-    assert inputs_of(ours) == inputs_of(theirs)
+    for found, wanted in zip(inputs_of(ours), inputs_of(theirs), strict=True):
+        assert found[:3] == wanted[:3]
+        # They make up a name for a dim that they cannot trace to an input.
+        for dim, their_dim in zip(found[3].dim, wanted[3].dim, strict=True):
+            assert dim == their_dim or (dim.dim_param and their_dim.dim_param.startswith("unk__"))
     assert ours.opset_import[0] == theirs.opset_import[0]
     found, wanted = outputs_of(ours), outputs_of(theirs)
     assert list(found) == list(wanted)

@@ -15,7 +15,7 @@ WITNESSES = {
     "shape": ("check__careless_rules", "exact"),
     "kept": ("check__careless_rules", "kept"),
     "target": ("rule__fuse_layernorm", "avoided"),
-    "exact": ("check__zero_keeps_its_sign", "exact"),
+    "exact": ("rule__merge_constant_steps", "exact"),
     "steps": ("rule__fuse_gelu", "step"),
     "runtime": ("subgraph__zero_divisor_in_idle_branch", "opset 18"),
     "quantization": ("rule__fuse_matmul_add", "quantised"),

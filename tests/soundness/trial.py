@@ -42,6 +42,7 @@ class Subject:
     flags: list
     expected: dict  # A case's leading comments.
     same_numbers: bool = False  # No rule may round differently, though a zero may change its sign.
+    lowered: bool = False  # A lowering that was asked for may round differently, also with --exact.
     quantized: bool = False
     kept: list = field(default_factory=list)
     avoided: list = field(default_factory=list)
@@ -167,7 +168,7 @@ def bits(x):
 def assert_agree(subject, feed, index, want, got):
     assert (got.dtype, got.shape) == (want.dtype, want.shape)
     halves = has_halves(subject.model)
-    exact = "--exact" in subject.flags
+    exact = "--exact" in subject.flags and not subject.lowered
     # ONNX Runtime's Where drops the sign of a zero from one of its operands.
     same_numbers = subject.same_numbers or (exact and has_op(subject.model, "Where"))
     if want.dtype.kind != "f" or (same_numbers and not halves):
@@ -199,8 +200,14 @@ def integer_layers(model):
 
 
 def kept_nodes(subject, model):
+    def meaning(attribute):
+        """A tensor may be written in another of its encodings."""
+        if not attribute.HasField("t"):
+            return attribute
+        return attribute.name, onnx.numpy_helper.from_array(onnx.numpy_helper.to_array(attribute.t))
+
     return [
-        (node.op_type, list(node.attribute))
+        (node.op_type, [meaning(attribute) for attribute in node.attribute])
         for node in model.graph.node
         if set(node.output) & set(subject.kept)
     ]
@@ -250,6 +257,7 @@ def run_trial(command, subject, folder):
     assert "limit of work" not in done.stderr
     result, log = onnx.load(target), json.loads(report.read_text())
 
+    subject.lowered = any(rule["name"] == "lower-formula" for rule in log.get("rules", []))
     assert target.stat().st_size <= source.stat().st_size + int(
         subject.expected.get("max-bytes", MOST_GROWTH)
     )

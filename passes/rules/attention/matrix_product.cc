@@ -63,7 +63,8 @@ Exprs Matrices::dims() const {
 
 Exprs Matrices::lead() const {
   Exprs all = dims();
-  all.resize(all.size() - 2);
+  all.pop_back();
+  all.pop_back();
   return all;
 }
 
