@@ -164,8 +164,10 @@ void Evaluator::FoldSplats(const Call& call, const OpDef& definition, Inference&
 }
 
 void Evaluator::NarrowResults(const Call& call, Inference& result) {
+  // An op that is not the model's has no place in the table.
+  std::optional<RangeRule> unlisted;
   if (call.op->index >= std::ssize(range_rules_)) range_rules_.resize(model_.op_count());
-  std::optional<RangeRule>& rule = range_rules_[call.op->index];
+  std::optional<RangeRule>& rule = call.op->index < 0 ? unlisted : range_rules_[call.op->index];
   if (!rule) rule = FindRangeRule(*call.op);
   if (*rule != nullptr) InferRanges(*rule, call, result.outputs);
 }
