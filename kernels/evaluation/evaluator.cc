@@ -29,6 +29,34 @@ bool HasNegativeDim(const Fact& fact) {
   return std::ranges::any_of(fact.dims, [](Expr dim) { return dim.is_constant() && dim.value() < 0; });
 }
 
+// Runtimes and ONNX's inference differ on a switch that is neither 0 nor 1: some ask for 1, and some for not
+// 0.
+bool HasOddSwitch(const Call& call) {
+  constexpr std::string_view kSwitches[] = {"align_corners",
+                                            "allowzero",
+                                            "antialias",
+                                            "ceil_mode",
+                                            "count_include_pad",
+                                            "exclude_outside",
+                                            "exclusive",
+                                            "fmod",
+                                            "keepdims",
+                                            "largest",
+                                            "new_axis",
+                                            "noop_with_empty_axes",
+                                            "reverse",
+                                            "saturate",
+                                            "select_last_index",
+                                            "sorted",
+                                            "training_mode",
+                                            "transA",
+                                            "transB",
+                                            "upper"};
+  return call.op->domain.empty() && std::ranges::any_of(call.attributes, [&](const Attribute& attribute) {
+           return (attribute.i < 0 || attribute.i > 1) && std::ranges::count(kSwitches, attribute.name) > 0;
+         });
+}
+
 }  // namespace
 
 Evaluator::Evaluator(Model& model, const Registry& registry, Schemas* schemas, const FoldOptions& options)
@@ -99,6 +127,8 @@ Inference Evaluator::Apply(const Call& call) {
   result.outputs.resize(call.output_count);
   if (call.op->function != nullptr) {
     CallFunction(call, result);
+  } else if (HasOddSwitch(call)) {
+    result.random = true;
   } else if (const OpDef* definition = Find(*call.op)) {
     RunKernel(call, *definition, result);
     if (result.checked && !IsInvalid(result.outcome) && !IsFatal(result.outcome)) NarrowResults(call, result);

@@ -31,6 +31,8 @@ OPERATIONS = dict(
 
 def open_session(model):
     options = onnxruntime.SessionOptions()
+    # A packed weight is summed in another order, and only a constant one is packed.
+    options.add_session_config_entry("session.disable_prepacking", "1")
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.intra_op_num_threads = 1
     options.log_severity_level = 4

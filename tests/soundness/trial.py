@@ -170,7 +170,9 @@ def assert_agree(subject, feed, index, want, got):
     halves = has_halves(subject.model)
     exact = "--exact" in subject.flags and not subject.lowered
     # ONNX Runtime's Where drops the sign of a zero from one of its operands.
-    same_numbers = subject.same_numbers or (exact and has_op(subject.model, "Where"))
+    # So may the older form of an op, such as that of Round.
+    drops_signs = has_op(subject.model, "Where") or "--opset" in subject.flags
+    same_numbers = subject.same_numbers or (exact and drops_signs)
     if want.dtype.kind != "f" or (same_numbers and not halves):
         np.testing.assert_array_equal(got, want)
     elif exact and not halves:
@@ -213,13 +215,22 @@ def kept_nodes(subject, model):
     ]
 
 
-def is_within_spec(model, feed):
+def reference_error(model, feed):
     try:
         with np.errstate(all="ignore"):
             ReferenceEvaluator(model).run(None, feed)
-    except Exception:
-        return False
-    return True
+    except Exception as error:
+        return str(error) or "failed"
+    return ""
+
+
+def is_repeatable(model, feed, outputs):
+    """A Dropout in training mode is not."""
+    return all(
+        np.array_equal(first, again, equal_nan=first.dtype.kind == "f")
+        for _, repeated in successful_runs(model, [feed] * 8)
+        for first, again in zip(outputs, repeated, strict=True)
+    )
 
 
 def assert_equivalent(subject, result, runs, report):
@@ -270,8 +281,12 @@ def run_trial(command, subject, folder):
         assert_equivalent(subject, result, runs, log)
     except Exception:
         # ONNX Runtime lets some faulty operands by, such as a Concat's of the wrong shape, and gives garbage.
-        within_spec = [run for run in runs if is_within_spec(subject.model, run[0])]
-        if not within_spec and log.get("diagnostics"):
+        errors = [reference_error(subject.model, feed) for feed, _ in runs]
+        within_spec = [run for run, error in zip(runs, errors, strict=True) if not error]
+        if not within_spec and (
+            log.get("diagnostics") or all("concatenation axis" in each for each in errors)
+        ):
             return None
-        assert_equivalent(subject, result, within_spec or runs, log)
+        repeatable = [run for run in within_spec or runs if is_repeatable(subject.model, *run)]
+        assert_equivalent(subject, result, repeatable, log)
     return log
