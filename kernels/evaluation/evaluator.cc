@@ -29,29 +29,18 @@ bool HasNegativeDim(const Fact& fact) {
   return std::ranges::any_of(fact.dims, [](Expr dim) { return dim.is_constant() && dim.value() < 0; });
 }
 
-// Runtimes and ONNX's inference differ on a switch that is neither 0 nor 1: some ask for 1, and some for not
-// 0.
+// Some runtimes take a switch for on when it is 1, and others when it is not 0. Only for `transA` and
+// `transB` does the spec say which.
 bool HasOddSwitch(const Call& call) {
-  constexpr std::string_view kSwitches[] = {"align_corners",
-                                            "allowzero",
-                                            "antialias",
-                                            "ceil_mode",
-                                            "count_include_pad",
-                                            "exclude_outside",
-                                            "exclusive",
-                                            "fmod",
-                                            "keepdims",
-                                            "largest",
-                                            "new_axis",
-                                            "noop_with_empty_axes",
-                                            "reverse",
-                                            "saturate",
-                                            "select_last_index",
-                                            "sorted",
-                                            "training_mode",
-                                            "transA",
-                                            "transB",
-                                            "upper"};
+  constexpr std::string_view kSwitches[] = {"align_corners",     "allowzero",
+                                            "antialias",         "ceil_mode",
+                                            "count_include_pad", "exclude_outside",
+                                            "exclusive",         "fmod",
+                                            "keepdims",          "largest",
+                                            "new_axis",          "noop_with_empty_axes",
+                                            "reverse",           "saturate",
+                                            "select_last_index", "sorted",
+                                            "training_mode",     "upper"};
   return call.op->domain.empty() && std::ranges::any_of(call.attributes, [&](const Attribute& attribute) {
            return (attribute.i < 0 || attribute.i > 1) && std::ranges::count(kSwitches, attribute.name) > 0;
          });
