@@ -81,8 +81,9 @@ class Speller {
   // Leaves out the defaults that the opset has no attribute for, and states those that it has others for.
   void AdaptDefaults(const Term& term, const OpType& op, std::vector<Attribute>& attributes) const {
     const Signature* theirs = rewriter_.evaluator().SignatureOf(op);
+    if (theirs == nullptr) return;
     const std::unique_ptr<const Signature> ours = FindSignature(term.domain, term.op, term.version);
-    if (theirs == nullptr || ours == nullptr) return;
+    if (ours == nullptr) return;
     std::erase_if(attributes, [&](const Attribute& attribute) {
       return theirs->attribute(attribute.name) == nullptr && IsDefault(*ours, attribute);
     });
