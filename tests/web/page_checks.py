@@ -148,7 +148,7 @@ def test_an_opset_and_a_target(page, check_against_command):
     choose(page, save(HEADS, "in.onnx"))
     assert onnx.load(check_against_command()[0]).opset_import[0].version == 13
     page.get_by_label("Opset").fill("")
-    (target,) = page.get_by_label("Target").select_option(index=1)
+    (target,) = page.get_by_role("combobox", name="Target").select_option(index=1)
     page.get_by_role("button", name="Run again").click()
     expect(page.locator(".command")).to_contain_text(f"--target {target}")
     check_against_command()

@@ -11,7 +11,7 @@ set_target_properties(onnxfold_worker PROPERTIES OUTPUT_NAME onnxfold RUNTIME_OU
 # From -O2 on, linking runs Binaryen over the whole program, and conda-forge's is older than its Emscripten.
 target_link_options(onnxfold_worker PRIVATE
   -O1 -Wl,--strip-all,--compress-relocations -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=4GB -sSTACK_SIZE=8MB -sMODULARIZE
-  -sEXPORT_ES6 -sENVIRONMENT=worker -sINVOKE_RUN=0 -sEXPORTED_RUNTIME_METHODS=callMain,FS)
+  -sEXPORT_ES6 -sENVIRONMENT=worker -sINVOKE_RUN=0 -sEXPORTED_RUNTIME_METHODS=callMain,ENV,FS)
 
 file(GLOB site_sources CONFIGURE_DEPENDS *.ts)
 set(bundle_options --format=esm --external:*/onnxfold.js)

@@ -2,6 +2,7 @@
 import type { NamedBlob } from "./messages";
 
 interface Hooks {
+  preRun: ((command: { ENV: Record<string, string> }) => void)[];
   instantiateWasm(imports: WebAssembly.Imports, done: (instance: WebAssembly.Instance) => void): object;
   print(line: string): void;
   printErr(line: string): void;

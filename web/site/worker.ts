@@ -10,6 +10,8 @@ async function run({ program, args, inputs }: Job): Promise<Ending> {
   const ending: Ending = { status: 0, printed: "", errors: "", outputs: [] };
   let nextProgress = 0;
   const { callMain, FS } = await start({
+    // Emscripten's streams pass for a terminal, which would get colour and a progress bar.
+    preRun: [({ ENV }) => Object.assign(ENV, { TERM: "dumb" })],
     instantiateWasm(imports, done) {
       done(new WebAssembly.Instance(program, imports));
       return {};
