@@ -118,9 +118,8 @@ def table(fields: list[Field]) -> list[str]:
             lines.append(f"  if (Plain({member}) != to.{name}()) to.set_{name}(Plain({member}));")
     lines += ["}", "template <typename Struct>", "void FillStruct(const text::Options& from, Struct& to) {"]
     for field in fields:
-        value = f"from.{field.name}()"
-        change = f".assign({value}.begin(), {value}.end())" if field.repeated else f" = {value}"
-        lines.append(f"  to.{field.member}{change};")
+        member, value = f"to.{field.member}", f"from.{field.name}()"
+        lines.append(f"  AssignItems({member}, {value});" if field.repeated else f"  {member} = {value};")
     return [*lines, "}"]
 
 

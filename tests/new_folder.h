@@ -11,8 +11,8 @@ namespace onnxfold {
 inline std::filesystem::path NewFolder() {
   std::filesystem::path folder;
   do {
-    folder =
-        std::filesystem::temp_directory_path() / ("onnxfold 模型 " + std::to_string(std::random_device()()));
+    folder = std::filesystem::temp_directory_path() / u8"onnxfold 模型 ";
+    folder += std::to_string(std::random_device()());
   } while (!std::filesystem::create_directory(folder));
   return folder;
 }

@@ -11,6 +11,7 @@
 #include "kernels/formats/convert.h"
 #include "passes/interface/literal.h"
 #include "passes/interface/npy.h"
+#include "platform/paths.h"
 
 namespace onnxfold {
 namespace {
@@ -70,8 +71,7 @@ absl::StatusOr<Tensor> ValueFor(Evaluator& evaluator, Value& input, std::string_
   Tensor tensor;
   const bool is_file = absl::EndsWithIgnoreCase(std::string(text), ".npy");
   if (is_file) {
-    ASSIGN_OR_RETURN(const auto file,
-                     MappedFile::Open(std::filesystem::path(std::u8string(text.begin(), text.end()))));
+    ASSIGN_OR_RETURN(const auto file, MappedFile::Open(PathFromText(text)));
     ASSIGN_OR_RETURN(tensor, ReadNpy(file));
   } else {
     ASSIGN_OR_RETURN(tensor, ParseLiteral(text, fact.dtype, evaluator.model().arena));

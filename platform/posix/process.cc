@@ -6,7 +6,7 @@
 #include <cstdlib>
 
 #include "absl/strings/str_split.h"
-#include "platform/real_path.h"
+#include "platform/paths.h"
 
 namespace onnxfold {
 namespace {

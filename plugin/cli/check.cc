@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "absl/strings/match.h"
+#include "platform/paths.h"
 #include "plugin/cli/streams.h"
 
 namespace onnxfold::cli {
@@ -17,7 +18,7 @@ Status AddModelsUnder(const std::string& folder, std::vector<std::string>& files
   namespace fs = std::filesystem;
   std::vector<std::string> found;
   std::error_code error;
-  for (fs::recursive_directory_iterator entry(folder, error), end; !error && entry != end;
+  for (fs::recursive_directory_iterator entry(PathFromText(folder), error), end; !error && entry != end;
        entry.increment(error)) {
     const std::string name = entry->path().filename().string();
     std::error_code broken_link;
@@ -47,7 +48,7 @@ Result<std::vector<std::string>> FindModels(const std::vector<std::string>& path
   std::vector<std::string> files;
   for (const std::string& path : paths) {
     std::error_code missing;
-    if (path == kStandardStream || !std::filesystem::is_directory(path, missing)) {
+    if (path == kStandardStream || !std::filesystem::is_directory(PathFromText(path), missing)) {
       files.push_back(path);
     } else if (const Status added = AddModelsUnder(path, files); !added.ok()) {
       return added.error();

@@ -8,6 +8,7 @@
 
 #include "absl/strings/str_format.h"
 #include "platform/interrupt.h"
+#include "platform/paths.h"
 #include "platform/process.h"
 #include "plugin/cli/arguments.h"
 #include "plugin/cli/check.h"
@@ -46,7 +47,7 @@ Result<std::string> ReportText(ReportForm form, const Report& report, const std:
 
 Status WriteReport(const std::string& path, const Result<std::string>& text) {
   if (!text.ok()) return text.error();
-  return path == kStandardStream ? WriteStandardOutput(*text) : WriteFile(path, *text);
+  return path == kStandardStream ? WriteStandardOutput(*text) : WriteFile(PathFromText(path), *text);
 }
 
 class Command {
@@ -91,8 +92,9 @@ class Command {
   Status CheckReportPaths(const std::vector<std::string>& models) const {
     for (const std::string& report : request_.reports) {
       if (report == kStandardStream) continue;
+      const std::filesystem::path path = PathFromText(report);
       for (const std::string& model : models) {
-        if (IsSameFile(report, model) || IsSameFile(report, model + ".data")) {
+        if (IsSameFile(path, PathFromText(model)) || IsSameFile(path, PathFromText(model + ".data"))) {
           return Error{Error::Kind::kBadInput, "the report " + report + " would overwrite a model"};
         }
       }
@@ -153,7 +155,7 @@ class Command {
                            const std::optional<std::string>& output, ScratchFolder& scratch) {
     const bool to_file = output && output != kStandardStream;
     if (to_file || request_.verify) {
-      const auto path = to_file ? std::filesystem::path(*output) : scratch.PathFor("result.onnx");
+      const auto path = to_file ? PathFromText(*output) : scratch.PathFor("result.onnx");
       if (const Status staged = path.ok() ? model.Stage(*path) : path.error(); !staged.ok())
         return staged.error();
     }
@@ -174,8 +176,7 @@ class Command {
 
   // Verifies the staged model.
   Result<ExitStatus> Compare(Simplified& model, const std::string& input, ScratchFolder& scratch) {
-    const auto original =
-        input == kStandardStream ? scratch.PathFor("input.onnx") : std::filesystem::path(input);
+    const auto original = input == kStandardStream ? scratch.PathFor("input.onnx") : PathFromText(input);
     if (!original.ok()) return original.error();
     if (input == kStandardStream) {
       if (const Status written = WriteFile(*original, piped_input_); !written.ok()) return written.error();

@@ -7,6 +7,8 @@
 #include <fstream>
 #include <random>
 
+#include "platform/paths.h"
+
 namespace onnxfold::cli {
 namespace {
 
@@ -29,7 +31,7 @@ Status ReadStandardInput(std::string& bytes) {
 }  // namespace
 
 Result<Simplified> LoadAndSimplify(const std::string& file, const Options& options, std::string& piped) {
-  if (file != kStandardStream) return Simplified::FromFile(file, options);
+  if (file != kStandardStream) return Simplified::FromFile(PathFromText(file), options);
   if (const Status read = ReadStandardInput(piped); !read.ok()) return read.error();
   Result<Simplified> model = Simplified::FromBytes(piped, options);
   if (model.ok()) return model;

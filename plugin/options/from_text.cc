@@ -5,6 +5,7 @@
 
 #include "ir/text.h"
 #include "onnxfold/options.pb.h"
+#include "platform/paths.h"
 #include "plugin/options/option_set.h"
 
 namespace onnxfold {
@@ -37,11 +38,12 @@ void StartPathsFrom(const std::filesystem::path& folder, const pb::FieldDescript
                     text::Options& message) {
   const pb::Reflection& reflection = *text::Options::GetReflection();
   if (!field->is_repeated()) {
-    reflection.SetString(&message, field, (folder / reflection.GetString(message, field)).string());
+    reflection.SetString(&message, field,
+                         (folder / PathFromText(reflection.GetString(message, field))).string());
     return;
   }
   const auto paths = reflection.GetMutableRepeatedFieldRef<std::string>(&message, field);
-  for (int i = 0; i < paths.size(); ++i) paths.Set(i, (folder / paths.Get(i)).string());
+  for (int i = 0; i < paths.size(); ++i) paths.Set(i, (folder / PathFromText(paths.Get(i))).string());
 }
 
 }  // namespace

@@ -23,8 +23,19 @@ const T& Plain(const T& value) {
 }
 std::string Plain(const std::filesystem::path& path) { return path.string(); }
 
+template <typename T, typename Items>
+void AssignItems(std::vector<T>& member, const Items& items) {
+  member.assign(items.begin(), items.end());
+}
+template <typename Items>
+void AssignItems(std::vector<std::filesystem::path>& member, const Items& items) {
+  member.clear();
+  for (const std::string& item : items) member.push_back(PathFromText(item));
+}
+
 // Defines kFields, FillMessage and FillStruct.
 #include "onnxfold/option_table.inc"
+#include "platform/paths.h"
 
 // Empty for an item without one.
 std::string KeyOf(const std::string& item, const OptionField& field) {

@@ -19,6 +19,7 @@ struct BuiltInTarget {
 // CMake lists the files of targets/ here.
 constexpr BuiltInTarget kBuiltInTargets[] = {
 #include "onnxfold/targets.inc"
+#include "platform/paths.h"
 };
 
 }  // namespace
@@ -40,7 +41,8 @@ Result<OptionSet> LoadTarget(const std::string& target) {
     names += Cat(names.empty() ? "" : ", ", built_in.name);
   }
   constexpr std::streamsize kLargestFile = 1 << 20;
-  std::ifstream file(std::filesystem::path(target), std::ios::binary);
+  const std::filesystem::path path = PathFromText(target);
+  std::ifstream file(path, std::ios::binary);
   std::string text(kLargestFile + 1, '\0');
   file.read(text.data(), std::ssize(text));
   if (!file.is_open() || file.bad()) {
@@ -51,7 +53,7 @@ Result<OptionSet> LoadTarget(const std::string& target) {
     return Error{Error::Kind::kBadInput, Cat(target, ": a target file has at most 1 MiB")};
   }
   text.resize(file.gcount());
-  return OptionSet::FromText(text, target);
+  return OptionSet::FromText(text, path);
 }
 
 }  // namespace onnxfold

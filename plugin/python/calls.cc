@@ -3,6 +3,7 @@
 #include <array>
 #include <utility>
 
+#include "platform/paths.h"
 #include "plugin/cli/command.h"
 #include "plugin/cli/escape.h"
 #include "plugin/cli/html.h"
@@ -118,7 +119,8 @@ Reply GiveVerdicts(Session& session, Arguments /*in*/) {
 
 // From a path, or from bytes and a folder.
 Result<Simplified> SimplifySource(Arguments in, const Options& options) {
-  return in.size() == 1 ? Simplified::FromFile(in[0], options) : Simplified::FromBytes(in[0], options, in[1]);
+  return in.size() == 1 ? Simplified::FromFile(PathFromText(in[0]), options)
+                        : Simplified::FromBytes(in[0], options, PathFromText(in[1]));
 }
 
 // Takes whether to trace and to record edits, and then a source.
@@ -206,7 +208,7 @@ constexpr auto kCalls = std::to_array<NamedCall>({
     {"simplify", Simplify},
     {"compare_with", CompareWith},
     {"to_bytes", [](Session& s, Arguments) { return ReplyWith(s.model->ToBytes()); }},
-    {"stage", [](Session& s, Arguments in) { return ReplyWith(s.model->Stage(in[0])); }},
+    {"stage", [](Session& s, Arguments in) { return ReplyWith(s.model->Stage(PathFromText(in[0]))); }},
     {"preview", [](Session& s, Arguments) { return ReplyWith(s.model->Preview()); }},
     {"commit", [](Session& s, Arguments) { return ReplyWith(s.model->Commit()); }},
     {"discard", Discard},

@@ -19,8 +19,7 @@ Model& RuleSet::owner() {
 
 absl::Status RuleSet::AddFile(const std::filesystem::path& path) {
   ASSIGN_OR_RETURN(const std::shared_ptr<const MappedFile> file, MappedFile::Open(path));
-  const std::u8string name = path.u8string();
-  return AddText(file->bytes(), std::string(name.begin(), name.end()));
+  return AddText(file->bytes(), path.string());
 }
 
 absl::Status RuleSet::AddText(std::string_view text, std::string_view source) {

@@ -5,7 +5,7 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_replace.h"
-#include "platform/real_path.h"
+#include "platform/paths.h"
 #include "proto/errors.h"
 
 namespace onnxfold {
@@ -35,10 +35,10 @@ absl::StatusOr<std::filesystem::path> DataFiles::Resolve(std::string_view locati
     return BadModel("its data is in the file '", location, "', and no folder was given for external data");
   }
   std::error_code error;
-  fs::path relative(location);
+  fs::path relative = PathFromText(location);
   // A model that was saved on Windows may have backslashes between folders.
   if (location.find('\\') != std::string_view::npos && !fs::exists(folder_ / relative, error)) {
-    relative = absl::StrReplaceAll(std::string(location), {{"\\", "/"}});
+    relative = PathFromText(absl::StrReplaceAll(std::string(location), {{"\\", "/"}}));
   }
   if (relative.has_root_path() || *relative.lexically_normal().begin() == "..") {
     return BadModel("the data file '", location,

@@ -5,7 +5,7 @@
 
 #include "absl/strings/match.h"
 #include "ir/text.h"
-#include "platform/real_path.h"
+#include "platform/paths.h"
 #include "proto/model_io.h"
 #include "proto/read/data_files.h"
 
@@ -86,9 +86,9 @@ std::optional<ExternalPlace> DataLayout::Place(const Tensor& tensor, const std::
 }
 
 fs::path ChooseDataPath(const Model& model, const fs::path& output, bool reuse) {
-  fs::path data = Cat(output.string(), ".data");
+  fs::path data = fs::path(output).concat(".data");
   for (int number = 1; IsNeeded(data, model, output, reuse); ++number) {
-    data = Cat(output.string(), ".", number, ".data");
+    data = fs::path(output).concat(Cat(".", number, ".data"));
   }
   return data;
 }

@@ -2,7 +2,7 @@
 #include <utility>
 
 #include "absl/strings/match.h"
-#include "platform/real_path.h"
+#include "platform/paths.h"
 #include "platform/temporary_file.h"
 #include "proto/errors.h"
 #include "proto/form.h"

@@ -6,8 +6,8 @@
 #include "platform/child_process.h"
 #include "platform/hints.h"
 #include "platform/mapped_file.h"
+#include "platform/paths.h"
 #include "platform/process.h"
-#include "platform/real_path.h"
 #include "platform/shared_library.h"
 #include "platform/temporary_file.h"
 #include "tests/new_folder.h"
@@ -34,7 +34,7 @@ class Files : public testing::Test {
   int64_t EntryCount() const { return std::distance(fs::directory_iterator(folder_), {}); }
 
   const fs::path folder_ = NewFolder();
-  const fs::path path_ = folder_ / "веса.bin";
+  const fs::path path_ = folder_ / PathFromText("веса.bin");
 };
 
 TEST_F(Files, BytesComeBackAsTheyWereWritten) {
@@ -78,6 +78,11 @@ TEST_F(Files, ErrorsNameTheFile) {
   EXPECT_THAT(TemporaryFile::Create(path_ / "below", ".tmp").status().ToString(), HasSubstr("below"));
 }
 
+TEST(Paths, TextIsUtf8) {
+  EXPECT_EQ(PathFromText("é模😀"), fs::path(u8"é模😀"));
+  EXPECT_EQ(fs::path(u8"é模😀").string(), "é模😀");
+}
+
 TEST_F(Files, AFileHasOneRealPath) {
   Write(path_, "");
   fs::create_directory(folder_ / "aside");
@@ -113,8 +118,8 @@ TEST(Process, KnowsItsSurroundings) {
 
 TEST(ChildProcess, AnswersAndEnds) {
   const bool is_windows = fs::path::preferred_separator == '\\';
-  const auto child = ChildProcess::Start({is_windows ? "more.com" : "cat"}).value();
-  child->Send("request");
+  const auto child = ChildProcess::Start({is_windows ? "find" : "grep", "quest"}).value();
+  child->Send("request\n");
   std::string reply;
   while (const std::optional<std::string> bytes = child->Receive()) reply += *bytes;
   EXPECT_THAT(reply, testing::StartsWith("request"));

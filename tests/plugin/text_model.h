@@ -25,7 +25,8 @@ class TextModelTest : public testing::Test {
 
   std::filesystem::path Write(const std::string& graph) const {
     std::filesystem::path path = PathOf("in.onnxtxt");
-    std::ofstream(path) << R"(<ir_version: 8, opset_import: ["" : 17, "acme" : 1]>)" << graph;
+    // On Windows this fails while an earlier result maps the file.
+    EXPECT_TRUE(std::ofstream(path) << R"(<ir_version: 8, opset_import: ["" : 17, "acme" : 1]>)" << graph);
     return path;
   }
   Result<Simplified> Simplify(const std::string& graph, const Options& options = {}) const {

@@ -1,6 +1,7 @@
 """What differs on Windows, as a user of the command meets it under Wine."""
 
 import contextlib
+import json
 import os
 import pty
 import signal
@@ -95,6 +96,16 @@ def test_wildcards_are_expanded(run, simplified):
     Path("один.onnx").write_bytes(simplified)
     Path("два.onnx").write_bytes(BERT.read_bytes())
     assert "два.onnx" in run("--check", "*.onnx", status=1).stdout.decode()
+
+
+def test_every_file_that_a_flag_names(run):
+    Path("цели").mkdir()
+    Path("цели/правила.rules").write_bytes((ROOT / "examples/vendor_op/fuse.rules").read_bytes())
+    Path("цели/😀.txtpb").write_text('rules: "правила.rules"')
+    Path("модели").mkdir()
+    run("--target", "цели/😀.txtpb", "--report", "отчёт.json", BERT, "модели/один.onnx")
+    assert json.loads(Path("отчёт.json").read_text())["rules"]
+    assert "один.onnx" in run("--check", "модели").stdout.decode()
 
 
 def test_a_plugin_is_a_dll(run):

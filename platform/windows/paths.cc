@@ -1,8 +1,10 @@
-#include "platform/real_path.h"
+#include "platform/paths.h"
 
 #include "platform/windows/system.h"
 
 namespace onnxfold {
+
+std::filesystem::path PathFromText(std::string_view text) { return windows::Widen(text); }
 
 std::filesystem::path RealPath(const std::filesystem::path& path, std::error_code& error) {
   const windows::Handle file = windows::OpenShared(path, 0, OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS);

@@ -1,4 +1,6 @@
-// MinGW's fma and fmaf round twice. These take their place, for processors that lack the instruction.
+// MinGW's fma, fmaf and sqrt round twice. These take their place where the compiler emits a call.
+#include <emmintrin.h>
+
 #include <bit>
 #include <cmath>
 #include <cstdint>
@@ -27,3 +29,5 @@ extern "C" float fmaf(float a, float b, float c) {
 extern "C" double fma(double a, double b, double c) {
   return static_cast<double>(MultiplyAddToOdd<__float128, unsigned __int128>(a, b, c));
 }
+
+extern "C" double sqrt(double x) { return _mm_cvtsd_f64(_mm_sqrt_pd(_mm_set_sd(x))); }
