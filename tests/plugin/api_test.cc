@@ -87,8 +87,9 @@ TEST_F(ApiTest, EachErrorHasItsKind) {
 }
 
 TEST_F(ApiTest, TheProgressCallbackMayCancelOrThrow) {
+  const std::filesystem::path input = Write(kFoldable);
   const auto run = [&](const std::function<bool()>& answer) {
-    return SimplifyFile(Write(kFoldable), PathOf("out.onnx"),
+    return SimplifyFile(input, PathOf("out.onnx"),
                         {.progress = [&](std::string_view, int64_t, int64_t) { return answer(); }});
   };
   EXPECT_TRUE(Fails(run([] { return false; }), Error::Kind::kCancelled, ""));

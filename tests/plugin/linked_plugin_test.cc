@@ -47,12 +47,12 @@ TEST_F(LinkedPluginTest, WhatAnOpRequiresBecomesAFact) {
     c.Require(Eq(left[0], c.Dims(*node.inputs[1])[0]), "the lengths must agree");
     return c.SetShape(0, ONNXFOLD_FLOAT, {left[0] * 2 + 1});
   });
-  EXPECT_TRUE(
-      Fails(Run("g (float[3] a, float[4] b) => (float[?] y) { y = acme.Pair(a, b) }", {.strict = true}),
-            Error::Kind::kStrict, "the lengths must agree"));
   const auto model = Run("g (float[n] a, float[4] b) => (float[?] y) { y = acme.Pair(a, b) }");
   ASSERT_TRUE(Succeeds(model));
   EXPECT_EQ(model->TypeOf("y")->text, "float[9]");
+  EXPECT_TRUE(
+      Fails(Run("g (float[3] a, float[4] b) => (float[?] y) { y = acme.Pair(a, b) }", {.strict = true}),
+            Error::Kind::kStrict, "the lengths must agree"));
 }
 
 TEST_F(LinkedPluginTest, FlagsKeepAnOpFromFolding) {

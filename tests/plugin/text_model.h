@@ -24,8 +24,8 @@ class TextModelTest : public testing::Test {
   int64_t FileCount() const { return std::distance(std::filesystem::directory_iterator(folder_), {}); }
 
   std::filesystem::path Write(const std::string& graph) const {
-    std::filesystem::path path = PathOf("in.onnxtxt");
-    // On Windows this fails while an earlier result maps the file.
+    // Windows does not let a file be rewritten while an earlier result maps it.
+    std::filesystem::path path = folder_ / ("in" + std::to_string(FileCount()) + ".onnxtxt");
     EXPECT_TRUE(std::ofstream(path) << R"(<ir_version: 8, opset_import: ["" : 17, "acme" : 1]>)" << graph);
     return path;
   }
