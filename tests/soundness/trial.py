@@ -4,6 +4,7 @@ import faulthandler
 import functools
 import json
 import shlex
+import signal
 import subprocess
 from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from dataclasses import dataclass, field
@@ -34,6 +35,7 @@ NEUTRAL_FLAGS = {
 LAYERS = {"Conv", "ConvTranspose", "Gemm", "MatMul"}
 SPECIAL_VALUES = [0.0, -0.0, 1.0, -1.0, np.inf, -np.inf, np.nan]
 MOST_GROWTH = 1 << 21
+MOST_SECONDS = 20
 
 
 @dataclass
@@ -68,7 +70,7 @@ def worker():
 
 
 def runs_in_worker(subject):
-    """ONNX Runtime may crash on a model that is out of order."""
+    """ONNX Runtime may crash on a model that is out of order, and a varied Loop may never end."""
     try:
         return worker().submit(runs_of, subject).result()
     except BrokenProcessPool:
@@ -77,10 +79,13 @@ def runs_in_worker(subject):
 
 
 def runs_of(subject):
+    signal.alarm(MOST_SECONDS)
     try:
         return successful_runs(subject.model, feeds_for(subject))
     except Exception:
         return []
+    finally:
+        signal.alarm(0)
 
 
 def feeds_for(subject):
