@@ -73,6 +73,7 @@ class Declarer {
     model_.graph->ForEachGraph([&](const Graph& graph) {
       for (const GraphOutput& output : graph.outputs) names_.Reserve(output.declared);
       if (graph.owner == nullptr) return;
+      if (graph.owner->Is("Loop")) CorrectCarriedValues(graph);
       for (const Value* input : graph.inputs) names_.Reserve(input->declared);
     });
     model_.graph->ForEachNode([&](const Node& node) {
@@ -83,7 +84,7 @@ class Declarer {
     model_.graph->ForEachNode([&](const Node& node) {
       for (Value* output : node.outputs()) {
         if (output == nullptr || !IsInferred(*output)) continue;
-        output->declared = inner_values ? DeclareInner(*output) : nullptr;
+        output->declared = inner_values && !FeedsInvalidNode(*output) ? DeclareInner(*output) : nullptr;
       }
     });
     model_.graph->ForEachGraph([&](Graph& graph) {
@@ -106,6 +107,28 @@ class Declarer {
   static bool IsInferred(const Value& value) {
     const bool was_taken_from_file = !value.producer->valid && value.declared != nullptr;
     return value.fact.is_tensor() && value.fact.dtype != DType::kUndefined && !was_taken_from_file;
+  }
+
+  // A runtime may let a fault by that ONNX's inference would refuse, once it could see it.
+  static bool FeedsInvalidNode(const Value& value) {
+    return std::ranges::any_of(value.uses, [](const Use& use) { return use.node->invalid; });
+  }
+
+  static bool Contradicts(const DeclaredType* type, const Fact& fact) {
+    if (type == nullptr || type->kind != ValueKind::kTensor || !type->ranked || !fact.has_shape())
+      return false;
+    return !std::ranges::equal(type->dims, fact.dims, [](const DeclaredDim& declared, Expr dim) {
+      return declared.form != DeclaredDim::kNumber || !ProvenUnequal(dim, declared.number);
+    });
+  }
+
+  // Nothing holds a carried value to the shape that the body declares, and ONNX's inference starts from that.
+  void CorrectCarriedValues(const Graph& body) {
+    for (size_t i = 2; i < body.inputs.size(); ++i) {
+      Value& input = *body.inputs[i];
+      if (Contradicts(input.declared, input.fact))
+        input.declared = Declare(input.fact, input.declared, Place::kInner);
+    }
   }
 
   // By default inner dims get no name. Some tools refuse one that they cannot match with their own formula,

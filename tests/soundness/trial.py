@@ -3,6 +3,7 @@
 import faulthandler
 import functools
 import json
+import resource
 import shlex
 import signal
 import subprocess
@@ -35,6 +36,7 @@ NEUTRAL_FLAGS = {
 LAYERS = {"Conv", "ConvTranspose", "Gemm", "MatMul"}
 SPECIAL_VALUES = [0.0, -0.0, 1.0, -1.0, np.inf, -np.inf, np.nan]
 MOST_GROWTH = 1 << 21
+MOST_MEMORY = 4 << 30
 MOST_SECONDS = 20
 
 
@@ -64,9 +66,15 @@ def load_case(name):
     return None if name.startswith("random__") else Subject(model, flags, expected)
 
 
+def start_worker():
+    faulthandler.disable()
+    # A varied shape operand may ask for all of the machine's memory.
+    resource.setrlimit(resource.RLIMIT_DATA, (MOST_MEMORY, MOST_MEMORY))
+
+
 @functools.cache
 def worker():
-    return ProcessPoolExecutor(1, initializer=faulthandler.disable)
+    return ProcessPoolExecutor(1, initializer=start_worker)
 
 
 def runs_in_worker(subject):
@@ -220,10 +228,14 @@ def kept_nodes(subject, model):
     ]
 
 
+@np.errstate(all="ignore")
+def reference_outputs(model, feed):
+    return ReferenceEvaluator(model).run(None, feed)
+
+
 def reference_error(model, feed):
     try:
-        with np.errstate(all="ignore"):
-            ReferenceEvaluator(model).run(None, feed)
+        reference_outputs(model, feed)
     except Exception as error:
         return str(error) or "failed"
     return ""
@@ -293,5 +305,12 @@ def run_trial(command, subject, folder):
         ):
             return None
         repeatable = [run for run in within_spec or runs if is_repeatable(subject.model, *run)]
-        assert_equivalent(subject, result, repeatable, log)
+        try:
+            assert_equivalent(subject, result, repeatable, log)
+        except AssertionError:
+            # ONNX Runtime skips roundings to float16 and pools NaN to a number, so there the spec decides.
+            if not within_spec or not (has_halves(subject.model) or has_op(subject.model, "MaxPool")):
+                raise
+            by_spec = [(feed, reference_outputs(subject.model, feed)) for feed, _ in repeatable]
+            assert_equivalent(subject, result, by_spec, log)
     return log

@@ -9,6 +9,7 @@ namespace {
 
 Outcome Expand(OpContext& c) {
   const Fact& input = c.in(0);
+  if (!c.in(1).constant) RETURN_IF_ERROR(c.RequireRank(1, 1));
   const ListOperand<Exprs> operand = c.ExprOperand(1);
   if (!operand.known || std::ssize(operand.values) > kMaxRank) return SetUnranked(c, 0, input.dtype);
   ASSIGN_OR_RETURN(const Exprs target, RequireSizes(c, operand.values, "a target dim"));

@@ -32,6 +32,13 @@ Outcome SetRankOnly(OpContext& c, int direction) {
   return Done();
 }
 
+// Before opset 11 the spec has no negative axis. Runtimes count it from the end, and ONNX's inference skips
+// it.
+bool IsDisputed(const OpContext& c, const Ints& axes) {
+  return c.opset() < 11 && !c.InputsAreConstant() &&
+         std::ranges::any_of(axes, [](int64_t axis) { return axis < 0; });
+}
+
 Outcome SqueezeAllOnes(OpContext& c, bool has_empty_axes) {
   Exprs dims;
   for (const Expr dim : c.in(0).dims) {
@@ -53,6 +60,7 @@ Outcome Squeeze(OpContext& c) {
   const ListOperand<Ints> operand = c.IntOperand(1, "axes");
   if (operand.present && !operand.known) return SetRankOnly(c, -1);
   if (operand.values.empty()) return SqueezeAllOnes(c, operand.present);
+  if (IsDisputed(c, operand.values)) return SetUnranked(c, 0, input.dtype);
   ASSIGN_OR_RETURN(const Ints axes, c.Axes(operand.values, input.rank()));
   Exprs dims;
   for (int axis = 0; axis < input.rank(); ++axis) {
@@ -70,6 +78,7 @@ Outcome Unsqueeze(OpContext& c) {
   const ListOperand<Ints> operand = c.IntOperand(1, "axes");
   if (!operand.present) return c.Invalid("it has no axes");
   if (!operand.known) return SetRankOnly(c, 1);
+  if (IsDisputed(c, operand.values)) return SetUnranked(c, 0, input.dtype);
   if (std::ssize(operand.values) > kMaxRank) return c.Invalid("it has too many axes");
   ASSIGN_OR_RETURN(Ints axes, c.Axes(operand.values, input.rank() + static_cast<int>(operand.values.size())));
   std::ranges::sort(axes);
