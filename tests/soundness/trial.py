@@ -308,8 +308,8 @@ def run_trial(command, subject, folder):
         try:
             assert_equivalent(subject, result, repeatable, log)
         except AssertionError:
-            # ONNX Runtime skips roundings to float16 and pools NaN to a number, so there the spec decides.
-            if not within_spec or not (has_halves(subject.model) or has_op(subject.model, "MaxPool")):
+            # ONNX Runtime skips some roundings to float16, so there the spec decides.
+            if not within_spec or not has_halves(subject.model):
                 raise
             by_spec = [(feed, reference_outputs(subject.model, feed)) for feed, _ in repeatable]
             assert_equivalent(subject, result, by_spec, log)

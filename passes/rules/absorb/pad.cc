@@ -2,11 +2,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "kernels/ranges/range.h"
 #include "passes/edit/match.h"
 #include "passes/edit/numbers.h"
 #include "passes/edit/rewriter.h"
 #include "passes/edit/shapes.h"
-#include "passes/rules/arithmetic/clamp.h"
 #include "passes/rules/operands.h"
 #include "passes/rules/quantized/parameters.h"
 #include "passes/rules/rules.h"
@@ -54,9 +54,10 @@ bool PoolAccepts(const Node& pool, const Fact& input, std::span<const int64_t> p
   return true;
 }
 
-bool IsNeverBelow(const Value* value, double bound) {
-  const std::optional<Clamp> clamp = ClampOf(AnyProducerOf(value));
-  return bound == -INFINITY || (clamp && clamp->lo >= bound);
+// Runtimes pass over a NaN, so any fill but minus infinity would win against it.
+bool NeverLosesTo(const Value* value, double fill) {
+  const ValueRange range = RangeOf(value->fact);
+  return fill == -INFINITY || (!range.may_be_nan && range.least >= fill);
 }
 
 // Whether the Pad fills with that one number, which is 0 if it is null.
@@ -82,7 +83,7 @@ bool AbsorbPad(Rewriter& rewriter, Node& node) {
   const std::optional<double> fill = pads ? FillOf(*pad) : std::nullopt;
   if (!fill) return false;
   Value* source = pad->input(0);
-  if (node.Is("MaxPool") ? !IsNeverBelow(source, *fill) : *fill != 0) return false;
+  if (node.Is("MaxPool") ? !NeverLosesTo(source, *fill) : *fill != 0) return false;
   if (!node.Is("Conv") && !PoolAccepts(node, source->fact, *pads)) return false;
   if (node.Is("AveragePool")) {
     const Ints own = *IntsOf(node, "pads");

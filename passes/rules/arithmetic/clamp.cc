@@ -1,8 +1,8 @@
-#include "passes/rules/arithmetic/clamp.h"
-
+// Relu, Clip, and Min or Max with a number, as one kind of node.
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <optional>
 
 #include "passes/edit/match.h"
 #include "passes/edit/numbers.h"
@@ -12,6 +12,13 @@
 
 namespace onnxfold {
 namespace {
+
+// min(max(input, lo), hi), with lo <= hi.
+struct Clamp {
+  Value* input;
+  double lo;
+  double hi;
+};
 
 // A bound that Clip is not given is the largest finite number, and not infinity.
 std::optional<double> ClipBound(const Node& clip, std::string_view name, size_t input, float sign) {
@@ -77,11 +84,6 @@ bool MergeClamps(Rewriter& rewriter, Node& node) {
 }
 
 }  // namespace
-
-std::optional<Clamp> ClampOf(const Node* node) {
-  const std::optional<Clamp> clamp = NumericClampOf(node);
-  return clamp && IsFloat(clamp->input->fact.dtype) ? clamp : std::nullopt;
-}
 
 void AddClampRules(Pipeline& pipeline) {
   pipeline.rules.push_back({.name = "merge-clamps",
