@@ -98,8 +98,7 @@ def runs_of(subject):
 
 def feeds_for(subject):
     feeds = list(make_feeds(subject.model, subject.expected))
-    # With no step to take, ONNX Runtime's recurrent ops crash, or leave their results unwritten.
-    for size in ("1",) if has_op(subject.model, "LSTM", "GRU", "RNN") else ("0", "1"):
+    for size in ("0", "1"):
         names = {
             dim.dim_param for value in subject.model.graph.input for dim in value.type.tensor_type.shape.dim
         }
@@ -107,6 +106,9 @@ def feeds_for(subject):
         feeds += [next(make_feeds(subject.model, subject.expected | {"dims": sizes}))] if sizes else []
     if "--exact" in subject.flags:
         feeds += [with_special_values(feed) for feed in feeds[1:3]]
+    # With no step to take, ONNX Runtime's recurrent ops crash, or leave their results unwritten.
+    if has_op(subject.model, "LSTM", "GRU", "RNN"):
+        return [feed for feed in feeds if all(x.size for x in feed.values())]
     return feeds
 
 

@@ -63,18 +63,25 @@ Outcome Einsum(OpContext& c) {
   // Runtimes broadcast a dim of 1 under a letter too, so sharing one proves no two dims equal.
   std::array<Expr, kLabelCount> extents;
   extents.fill(1);
+  std::array<std::optional<Expr>, kLabelCount> first_extents;
   Ints order = equation.output;
   for (int i = 0; i < c.input_count(); ++i) {
     for (int axis = 0; axis < c.in(i).rank(); ++axis) {
       const int64_t label = equation.inputs[i][axis];
       ASSIGN_OR_RETURN(const Exprs extent, c.BroadcastShapes({&extents[label], 1}, {&c.in(i).dims[axis], 1}));
       extents[label] = extent[0];
+      if (!first_extents[label]) first_extents[label] = c.in(i).dims[axis];
       if (std::ranges::find(order, label) == order.end()) order.push_back(label);
     }
   }
   Exprs dims;
   for (const int64_t label : order) dims.push_back(extents[label]);
   const int64_t rank = std::ssize(equation.output);
+  for (int axis = 0; axis < rank && !c.InputsAreConstant(); ++axis) {
+    // ONNX's inference takes a letter's first dim, even if that is a 1 which is broadcast.
+    const bool is_letter = order[axis] >= 'A';
+    if (is_letter && first_extents[order[axis]] == Expr(1) && dims[axis] != 1) dims[axis] = Expr::Unknown();
+  }
   c.SetShape(0, c.in(0).dtype, {dims.begin(), dims.begin() + rank});
   if (!c.InputsAreConstant()) return Done();
   if (c.input_count() > kMaxEinsumOperands) return Declined("it has too many operands");
