@@ -160,12 +160,18 @@ bool StackList(Rewriter& r, Rounds& rounds, size_t i) {
   output->is_new = true;
   output->fact = std::move(stacked);
   loop.SetOutput(loop.outputs().size(), output);
+  // All are made first: the plans hold for this fact, and the output takes on that of a join which it
+  // replaces.
+  std::vector<Value*> restacked;
   for (const Restacking& plan : plans) {
     r.SetPosition(plan.join);
     Value* moved =
         plan.perm[0] == 0 ? output : r.Emit("Transpose", {output}, {IntsAttribute("perm", plan.perm)});
-    r.Rewire(plan.join->output(), r.EmitView(moved, plan.dims));
-    r.Remove(*plan.join);
+    restacked.push_back(r.EmitView(moved, plan.dims));
+  }
+  for (size_t k = 0; k < plans.size(); ++k) {
+    r.Rewire(plans[k].join->output(), restacked[k]);
+    r.Remove(*plans[k].join);
   }
   rounds.Drop(r, i);
   r.Changed(loop);

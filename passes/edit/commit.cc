@@ -2,6 +2,7 @@
 // dead, and has the driver look at the neighbours again.
 #include <algorithm>
 
+#include "ir/text.h"
 #include "passes/commit/consequences.h"
 #include "passes/driver/driver.h"
 #include "passes/edit/rewriter.h"
@@ -126,7 +127,8 @@ void Rewriter::MoveUses(Value* old, Value* value) {
 }
 
 void Rewriter::Rewire(Value* old, Value* value) {
-  Replace(old, value);
+  if (!Replace(old, value) && !old->uses.empty())
+    Fail(absl::InternalError(Cat("'", step_, "' has nothing in place of '", old->name, "'")));
   FindConsequences(edit_);
   Apply();
 }
