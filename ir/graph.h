@@ -139,16 +139,17 @@ class Node {
   bool pinned = false;       // No pass may change or remove it.
 
   // The driver's notes.
-  bool dirty = true;           // It has to look at the node again.
-  bool stale = true;           // The outputs' facts may be behind the inputs'.
-  bool valid = false;          // The op is known, and nothing is known to be wrong with the node.
-  bool checked = false;        // It is valid, and its kernel has seen the operands and checked the axes.
-  bool invalid = false;        // Running it fails, or is undefined.
-  bool draft = false;          // It was emitted for an edit that is not committed.
-  bool fails = false;          // It is proven to fail whenever it runs.
-  int8_t disputed_input = -1;  // ONNX's inference must not see that operand's value.
-  bool only_late = false;      // It is dirty only for the rules that have just joined.
-  bool repeatable = false;     // Equal inputs give equal outputs.
+  bool dirty = true;            // It has to look at the node again.
+  bool stale = true;            // The outputs' facts may be behind the inputs'.
+  bool valid = false;           // The op is known, and nothing is known to be wrong with the node.
+  bool checked = false;         // It is valid, and its kernel has seen the operands and checked the axes.
+  bool invalid = false;         // Running it fails, or is undefined.
+  bool draft = false;           // It was emitted for an edit that is not committed.
+  bool fails = false;           // It is proven to fail whenever it runs.
+  int8_t disputed_input = -1;   // ONNX's inference must not see that operand's value.
+  bool disputed_shape = false;  // ONNX's inference gets its result wrong.
+  bool only_late = false;       // It is dirty only for the rules that have just joined.
+  bool repeatable = false;      // Equal inputs give equal outputs.
 
  private:
   friend class Graph;

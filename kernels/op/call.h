@@ -64,11 +64,12 @@ struct Inference {
   absl::InlinedVector<Fact, 1> outputs;
   std::unique_ptr<Diagnostic> diagnostic;  // When the outcome is invalid.
   Obstacle obstacle = Obstacle::kNone;
-  bool random = false;         // Two such nodes with equal inputs may differ. Unknown ops count as that.
-  int8_t disputed_input = -1;  // See OpContext::DisputeInput.
-  bool fails = false;          // It is invalid in a way that no runtime accepts.
-  bool defined = false;        // A kernel, a function or ONNX's schema knows the op.
-  bool checked = false;        // A kernel ran, or the op has no axes that one would have checked.
+  bool random = false;          // Two such nodes with equal inputs may differ. Unknown ops count as that.
+  int8_t disputed_input = -1;   // See OpContext::DisputeInput.
+  bool disputed_shape = false;  // See OpContext::DisputeShape.
+  bool fails = false;           // It is invalid in a way that no runtime accepts.
+  bool defined = false;         // A kernel, a function or ONNX's schema knows the op.
+  bool checked = false;         // A kernel ran, or the op has no axes that one would have checked.
 };
 
 }  // namespace onnxfold

@@ -99,6 +99,8 @@ class OpContext {
   Outcome Fails(std::string rule);
   // Given that operand as a constant, ONNX's inference would find another shape than runtimes make.
   void DisputeInput(int input) { result_.disputed_input = static_cast<int8_t>(input); }
+  // ONNX's inference finds another shape than runtimes make, and passes it on to the nodes behind.
+  void DisputeShape() { result_.disputed_shape = true; }
   // For an op that is random only with some operands.
   void MarkRandom() { result_.random = true; }
   // For a node that is fine, but whose value is withheld. The kernel goes on to return Done.

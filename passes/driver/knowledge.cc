@@ -41,7 +41,7 @@ void Knowledge::SetAside() {
     if (&graph == model_.graph) main_graph_facts_ = facts_.size();
     for (Node* node = graph.first(); !node->is_sink(); node = node->next()) {
       verdicts_.push_back({node, node->valid, node->checked, node->invalid, node->fails, node->repeatable,
-                           node->disputed_input});
+                           node->disputed_shape, node->disputed_input});
     }
   });
 }
@@ -67,6 +67,7 @@ void Knowledge::TakeUp(bool edited) {
     node.invalid = verdict.invalid;
     node.fails = verdict.fails;
     node.repeatable = verdict.repeatable;
+    node.disputed_shape = verdict.disputed_shape;
     node.disputed_input = verdict.disputed_input;
   }
 }

@@ -23,7 +23,7 @@ class Knowledge {
  private:
   struct Verdict {
     Node* node;
-    bool valid, checked, invalid, fails, repeatable;
+    bool valid, checked, invalid, fails, repeatable, disputed_shape;
     int8_t disputed_input;
   };
 

@@ -92,6 +92,7 @@ absl::Status Driver::Infer(Node& node, bool in_walk) {
   node.checked = node.valid && result.checked;
   node.fails = result.fails && IsInvalid(result.outcome);
   node.disputed_input = result.disputed_input;
+  node.disputed_shape = result.disputed_shape;
   node.repeatable = !result.random;
   if (IsInvalid(result.outcome) && result.diagnostic != nullptr) {
     result.diagnostic->node = NameOf(node);

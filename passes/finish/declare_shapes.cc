@@ -65,11 +65,34 @@ class DimNames {
   absl::flat_hash_map<Expr, std::string_view> names_;
 };
 
+// The values whose shapes ONNX's inference may get wrong. It would refuse the true ones.
+absl::flat_hash_set<const Value*> DisputedValues(const Graph& graph) {
+  absl::flat_hash_set<const Value*> disputed;
+  std::vector<const Node*> reached;
+  graph.ForEachNode([&](const Node& node) {
+    if (node.disputed_shape) reached.push_back(&node);
+  });
+  const auto add = [&](const Value* value) {
+    if (value == nullptr || !disputed.insert(value).second) return;
+    for (const Use& use : value->uses)
+      reached.push_back(use.node->is_sink() ? use.node->graph()->owner : use.node);
+  };
+  while (!reached.empty()) {
+    const Node* node = reached.back();
+    reached.pop_back();
+    if (node == nullptr) continue;
+    std::ranges::for_each(node->outputs(), add);
+    node->ForEachSubgraph([&](const Graph& subgraph) { std::ranges::for_each(subgraph.inputs, add); });
+  }
+  return disputed;
+}
+
 class Declarer {
  public:
   Declarer(Model& model, bool symbolic) : model_(model), names_(model), symbolic_(symbolic) {}
 
   void Run(bool inner_values) {
+    const absl::flat_hash_set<const Value*> disputed = DisputedValues(*model_.graph);
     model_.graph->ForEachGraph([&](const Graph& graph) {
       for (const GraphOutput& output : graph.outputs) names_.Reserve(output.declared);
       if (graph.owner == nullptr) return;
@@ -84,7 +107,8 @@ class Declarer {
     model_.graph->ForEachNode([&](const Node& node) {
       for (Value* output : node.outputs()) {
         if (output == nullptr || !IsInferred(*output)) continue;
-        output->declared = inner_values && !FeedsInvalidNode(*output) ? DeclareInner(*output) : nullptr;
+        const bool is_shown = inner_values && !FeedsInvalidNode(*output) && !disputed.contains(output);
+        output->declared = is_shown ? DeclareInner(*output) : nullptr;
       }
     });
     model_.graph->ForEachGraph([&](Graph& graph) {
@@ -92,6 +116,7 @@ class Declarer {
         const Value* value = graph.output_values()[i];
         GraphOutput& output = graph.outputs[i];
         if (value == nullptr || !value->fact.has_shape() || value->fact.dtype == DType::kUndefined) continue;
+        if (disputed.contains(value) && output.declared != nullptr) continue;
         if (output.declared != nullptr && output.declared->kind != ValueKind::kTensor &&
             output.declared->kind != ValueKind::kUnknown) {
           continue;

@@ -195,7 +195,9 @@ def assert_agree(subject, feed, index, want, got):
     else:
         finite = np.isfinite(want)
         want, got = want[finite].astype(float), got[finite].astype(float)
-        scale = np.abs(want) + (np.median(np.abs(want)) if want.size else 0) + 1e-3
+        # The spec's own formulas add to 1, as that of Softplus does, and so lose the last bits of a small result.
+        least = 0.1 if subject.lowered else 1e-3
+        scale = np.abs(want) + (np.median(np.abs(want)) if want.size else 0) + least
         allowed = (5e-3 if halves else 2e-5) * scale
         if np.all(np.abs(got - want) <= allowed):
             return

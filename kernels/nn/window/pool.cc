@@ -61,7 +61,9 @@ absl::StatusOr<std::optional<Pool>> PreparePool(OpContext& c, bool with_indices)
   ASSIGN_OR_RETURN(pool.window, ReadPoolWindow(c));
   Exprs dims = c.in(0).dims;
   for (int axis = 0; axis < pool.window.rank(); ++axis) {
-    ASSIGN_OR_RETURN(dims[axis + 2], PoolSteps(c, pool.window, axis, dims[axis + 2]));
+    ASSIGN_OR_RETURN(const Expr steps, PoolSteps(c, pool.window, axis, dims[axis + 2]));
+    if (dims[axis + 2].is_constant() && !steps.known()) c.DisputeShape();
+    dims[axis + 2] = steps;
   }
   const std::optional<Ints> shape = ToInts(dims);
   for (size_t axis = 2; with_indices && axis < dims.size(); ++axis) {

@@ -80,7 +80,9 @@ Outcome Einsum(OpContext& c) {
   for (int axis = 0; axis < rank && !c.InputsAreConstant(); ++axis) {
     // ONNX's inference takes a letter's first dim, even if that is a 1 which is broadcast.
     const bool is_letter = order[axis] >= 'A';
-    if (is_letter && first_extents[order[axis]] == Expr(1) && dims[axis] != 1) dims[axis] = Expr::Unknown();
+    if (!is_letter || first_extents[order[axis]] != Expr(1) || dims[axis] == 1) continue;
+    dims[axis] = Expr::Unknown();
+    c.DisputeShape();
   }
   c.SetShape(0, c.in(0).dtype, {dims.begin(), dims.begin() + rank});
   if (!c.InputsAreConstant()) return Done();
