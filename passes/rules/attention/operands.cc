@@ -85,6 +85,17 @@ bool AdoptFirstCache(Rewriter& rewriter, Node& node) {
          ProposeWithPresents(rewriter, node, node.inputs(), keys, values);
 }
 
+// For a type without a kernel, runtimes run the op's function body, which cannot unpack an empty tensor.
+bool MayPack(Rewriter& rewriter, const Node& node) {
+  const DType type = node.input(0)->fact.dtype;
+  const auto is_positive = [&](Expr dim) { return IsOrIsAssumedPositive(rewriter, dim); };
+  const auto is_filled = [&](const Value* input) {
+    return std::ranges::all_of(input->fact.dims, is_positive);
+  };
+  return type == DType::kFloat || type == DType::kFloat16 ||
+         std::ranges::all_of(node.inputs().first(3), is_filled);
+}
+
 // Sound: Attention splits packed heads, repeats those of a group, scales and merges the heads by itself.
 bool AdoptHeadLayout(Rewriter& rewriter, Node& node) {
   if (!IsPlainAttention(node) || !HasRank(node.input(0), 4)) return false;
@@ -100,6 +111,7 @@ bool AdoptHeadLayout(Rewriter& rewriter, Node& node) {
       FloatOf(node, "scale", static_cast<float>(1 / std::sqrt(static_cast<double>(size.value()))));
 
   for (const bool packed : {true, false}) {
+    if (packed && !MayPack(rewriter, node)) continue;
     const std::optional<HeadPlan> plan = PlanHeads(rewriter, operands, Matrices::Of(node.output()), packed);
     if (!plan || plan->cost() >= 0 ||
         !(scale * plan->scale() >= 0x1p-100 && scale * plan->scale() <= 0x1p100))
