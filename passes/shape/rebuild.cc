@@ -140,7 +140,9 @@ class Rebuilder {
       if (const auto found = old_.find(input); found != old_.end()) inputs.push_back(found->second);
     }
     const bool is_standard = node.op->domain.empty() && !node.Has(kFromPlugin);
-    const int price = is_standard ? Plan::kNodePrice : Plan::kForeignNodePrice;
+    // A value that is two outputs needs an Identity however it is computed.
+    const bool is_second_name = node.Is("Identity") && IsGraphOutput(*node.input(0));
+    const int price = is_second_name ? 0 : is_standard ? Plan::kNodePrice : Plan::kForeignNodePrice;
     if (node.outputs().size() != 1) inputs = {plan_.Old(nullptr, std::move(inputs), price)};
     for (Value* output : node.outputs()) {
       if (output == nullptr) continue;

@@ -12,8 +12,8 @@ from random_programs import Program
 
 FIRST_SEED = int(os.environ.get("ONNXFOLD_TEST_SEED", "0"))
 PROGRAMS = int(os.environ.get("ONNXFOLD_TEST_PROGRAMS", "120"))
-# With these, facts that are inferred afresh allow an edit that the first ones did not.
-HARD_SEEDS = (488, 667)
+# With these, facts that are inferred afresh or an output's Identity tempt a second run to make an edit.
+HARD_SEEDS = (488, 667, 14975)
 RUNTIME_ERRORS = (runtime.Fail, runtime.InvalidArgument, runtime.RuntimeException, runtime.InvalidGraph)
 
 
