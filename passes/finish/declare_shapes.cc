@@ -65,28 +65,6 @@ class DimNames {
   absl::flat_hash_map<Expr, std::string_view> names_;
 };
 
-// The values whose shapes ONNX's inference may get wrong. It would refuse the true ones.
-absl::flat_hash_set<const Value*> DisputedValues(const Graph& graph) {
-  absl::flat_hash_set<const Value*> disputed;
-  std::vector<const Node*> reached;
-  graph.ForEachNode([&](const Node& node) {
-    if (node.disputed_shape) reached.push_back(&node);
-  });
-  const auto add = [&](const Value* value) {
-    if (value == nullptr || !disputed.insert(value).second) return;
-    for (const Use& use : value->uses)
-      reached.push_back(use.node->is_sink() ? use.node->graph()->owner : use.node);
-  };
-  while (!reached.empty()) {
-    const Node* node = reached.back();
-    reached.pop_back();
-    if (node == nullptr) continue;
-    std::ranges::for_each(node->outputs(), add);
-    node->ForEachSubgraph([&](const Graph& subgraph) { std::ranges::for_each(subgraph.inputs, add); });
-  }
-  return disputed;
-}
-
 class Declarer {
  public:
   Declarer(Model& model, bool symbolic) : model_(model), names_(model), symbolic_(symbolic) {}

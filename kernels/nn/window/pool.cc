@@ -11,11 +11,12 @@
 
 namespace onnxfold::nn {
 
+// Before opset 22 ONNX's inference counts a window that starts past the image, and its checker refuses any
+// other shape.
+constexpr int64_t kInferenceAgreesSince = 22;
+
 absl::StatusOr<Expr> PoolSteps(OpContext& c, const Window& window, int axis, Expr extent) {
   const int64_t stride = window.strides[axis];
-  // Before opset 22 ONNX's inference counts a window that starts past the image, and its checker refuses any
-  // other shape.
-  constexpr int64_t kInferenceAgreesSince = 22;
   const bool counts_late_windows = c.opset() < kInferenceAgreesSince && !c.InputsAreConstant();
   if (window.pads_to_same()) {
     // ONNX Runtime pads for the kernel without its dilation, against the spec. A pool that is left to
@@ -72,6 +73,8 @@ absl::StatusOr<std::optional<Pool>> PreparePool(OpContext& c, bool with_indices)
   c.SetShape(0, c.in(0).dtype, dims);
   if (with_indices) c.SetShape(1, DType::kInt64, dims);
   if (!c.InputsAreConstant()) return std::nullopt;
+  // Its steps are the true ones, and it may yet stay in the model.
+  if (c.Int("ceil_mode", 0) != 0 && c.opset() < kInferenceAgreesSince) c.DisputeShape();
   if (!shape) return Declined("runtimes disagree on the output's shape");
   pool.image = Tail(c.Shape(0), 2);
   pool.steps = Tail(*shape, 2);

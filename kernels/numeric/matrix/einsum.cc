@@ -77,11 +77,11 @@ Outcome Einsum(OpContext& c) {
   Exprs dims;
   for (const int64_t label : order) dims.push_back(extents[label]);
   const int64_t rank = std::ssize(equation.output);
-  for (int axis = 0; axis < rank && !c.InputsAreConstant(); ++axis) {
+  for (int axis = 0; axis < rank; ++axis) {
     // ONNX's inference takes a letter's first dim, even if that is a 1 which is broadcast.
     const bool is_letter = order[axis] >= 'A';
     if (!is_letter || first_extents[order[axis]] != Expr(1) || dims[axis] == 1) continue;
-    dims[axis] = Expr::Unknown();
+    if (!c.InputsAreConstant()) dims[axis] = Expr::Unknown();
     c.DisputeShape();
   }
   c.SetShape(0, c.in(0).dtype, {dims.begin(), dims.begin() + rank});
