@@ -78,6 +78,7 @@ Result<std::vector<std::string>> ReadFlags(const std::vector<Flag>& flags,
   CLI::App app;
   app.set_help_flag();
   app.allow_extras();
+  app.allow_windows_style_options(false);  // There too, a path may start with a slash.
   app.add_option("files", files);
   // CLI11 compares each new flag with all the others, which would show in the time of a small run.
   for (const Flag& flag : flags) {
