@@ -146,7 +146,9 @@ def test_the_verifier_can_read_the_staged_result(run, simplified, tmp_path, monk
 
 
 def test_ctrl_c_leaves_the_old_output_and_no_other_file(ported, tmp_path, monkeypatch):
-    stand_in_for_the_verifier(r'os.write(2, b"started\n"); time.sleep(600)', tmp_path, monkeypatch)
+    stand_in_for_the_verifier(
+        r'sys.stdin.buffer.read(); os.write(2, b"started\n"); time.sleep(150)', tmp_path, monkeypatch
+    )
     Path("out.onnx").write_text("old")
     command = [*ported, "--verify", "--external-data", BERT, "out.onnx"]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
