@@ -23,19 +23,31 @@ constexpr int64_t kWorkPerSourceByte = 16;
 bool IsPlainNumber(DType type) { return IsFloat(type) || IsIntegerOrBool(type); }
 
 // The sign and the payload of a NaN that arithmetic gives depend on the processor and on the compiler.
-template <typename T>
-void UnifyNans(std::span<T> values, int threads) {
+template <typename Bits, Bits kInfinityBits, Bits kPlainNan>
+void UnifyNanBits(const Buffer& buffer, int threads) {
+  const std::span<Bits> values = buffer.As<Bits>();
   ParallelFor(threads, std::ssize(values), 1 << 20, [values](int64_t begin, int64_t end) {
     Vectorized(BestIsa(), [=] {
-      int any = 0;
+      const auto is_nan = [&](int64_t i) {
+        return (values[i] & std::numeric_limits<Bits>::max()) > kInfinityBits;
+      };
+      Bits any = 0;
 #pragma omp simd reduction(| : any)
-      for (int64_t i = begin; i < end; ++i) any |= std::isnan(values[i]) ? 1 : 0;
+      for (int64_t i = begin; i < end; ++i) any |= is_nan(i) ? 1 : 0;
       if (any == 0) return;
       for (int64_t i = begin; i < end; ++i) {
-        if (std::isnan(values[i])) values[i] = std::numeric_limits<T>::quiet_NaN();
+        if (is_nan(i)) values[i] = kPlainNan;
       }
     });
   });
+}
+
+void UnifyNans(DType type, const Buffer& buffer, int threads) {
+  if (type == DType::kFloat16) UnifyNanBits<int16_t, 0x7C00, 0x7E00>(buffer, threads);
+  if (type == DType::kBfloat16) UnifyNanBits<int16_t, 0x7F80, 0x7FC0>(buffer, threads);
+  if (type == DType::kFloat) UnifyNanBits<int32_t, 0x7F80'0000, 0x7FC0'0000>(buffer, threads);
+  if (type == DType::kDouble)
+    UnifyNanBits<int64_t, int64_t{0x7FF0} << 48, int64_t{0x7FF8} << 48>(buffer, threads);
 }
 
 struct Recipe {
@@ -196,8 +208,7 @@ Outcome OpContext::FreezeWritten() {
     // An op that only moves or converts a NaN keeps its bits.
     if ((definition_.traits & (kMovesData | kView | kSelects | kFromPlugin)) == 0 &&
         (definition_.Has(kRounds) || fact.dtype == in(0).dtype)) {
-      if (type == DType::kFloat) UnifyNans(buffer.As<float>(), options_.threads);
-      if (type == DType::kDouble) UnifyNans(buffer.As<double>(), options_.threads);
+      UnifyNans(type, buffer, options_.threads);
     }
     if (type != fact.dtype) {
       if (type == DType::kString || fact.dtype == DType::kString || fact.dtype == DType::kUndefined) {

@@ -226,3 +226,13 @@ def test_threads_change_no_byte(onnxfold, rng):
     one, three = (fold_cases(onnxfold, cases, ["--threads", count]) for count in ("1", "3"))
     assert [y.tobytes() for y in one] == [y.tobytes() for y in three]
     np.testing.assert_array_equal(three[0], x * x[0])
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
+def test_arithmetic_gives_the_one_plain_nan(onnxfold, dtype):
+    infinite, zero = np.array([np.inf, -np.inf], dtype), np.zeros(2, dtype)
+    operands = {"Add": -infinite, "Sub": infinite, "Mul": zero, "Div": infinite}
+    cases = [Case(op, [infinite, other]) for op, other in operands.items()]
+    cases += [Case("Mod", [infinite, zero], {"fmod": 1}), Case("Sqrt", [zero - 1])]
+    for case, result in zip(cases, fold_cases(onnxfold, cases), strict=True):
+        assert result.tobytes() == np.full(2, np.nan, dtype).tobytes(), case.op
