@@ -1,4 +1,5 @@
 #ifdef __x86_64__
+#include <cpuid.h>
 #include <immintrin.h>
 
 #include "platform/vector_loops.h"
@@ -63,12 +64,29 @@ ONNXFOLD_AVX2 void MultiplyTileAvx2(const Tile tile) {
 }
 // NOLINTEND(modernize-avoid-c-arrays)
 
+// Zig's runtime library lacks what __builtin_cpu_supports reads.
+__attribute__((target("xsave"))) Isa DetectIsa() {
+  const auto has = [](uint64_t bits, uint64_t wanted) { return (bits & wanted) == wanted; };
+  unsigned unused = 0;
+  unsigned basic = 0;
+  unsigned extended = 0;
+  __get_cpuid(1, &unused, &unused, &basic, &unused);
+  __get_cpuid_count(7, 0, &unused, &extended, &unused, &unused);
+  if (!has(basic, bit_OSXSAVE | bit_AVX | bit_F16C | bit_FMA) || !has(extended, bit_AVX2))
+    return Isa::kPortable;
+  // The registers that the operating system saves.
+  constexpr uint64_t kYmmState = 0x06;
+  constexpr uint64_t kZmmState = 0xE6;
+  const uint64_t saved = _xgetbv(0);
+  if (has(extended, bit_AVX512F) && has(saved, kZmmState)) return Isa::kAvx512;
+  return has(saved, kYmmState) ? Isa::kAvx2 : Isa::kPortable;
+}
+
 }  // namespace
 
 Isa BestIsa() {
-  // Every processor with these two has F16C, which clang 14 cannot ask for.
-  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return Isa::kPortable;
-  return __builtin_cpu_supports("avx512f") ? Isa::kAvx512 : Isa::kAvx2;
+  static const Isa best = DetectIsa();
+  return best;
 }
 
 int64_t DecodeHalfVectors(const uint16_t* source, float* target, int64_t count, Isa isa) {
