@@ -4,12 +4,12 @@ import inspect
 
 import numpy as np
 import onnx
-import onnxruntime
 import pytest
 from small_models import parse, save
 
 import onnxfold
 
+onnxruntime = pytest.importorskip("onnxruntime")
 onnxsim = pytest.importorskip("onnxsim")
 onnxslim = pytest.importorskip("onnxslim")
 pytestmark = pytest.mark.filterwarnings("ignore")
