@@ -6,8 +6,8 @@
 
 #include "kernels/cpu/parallel.h"
 #include "kernels/evaluation/evaluator.h"
+#include "kernels/formats/nans.h"
 #include "kernels/op/op_context.h"
-#include "platform/simd.h"
 
 namespace onnxfold {
 namespace {
@@ -21,34 +21,6 @@ constexpr int kMostDeferredOutputs = 4;
 constexpr int64_t kWorkPerSourceByte = 16;
 
 bool IsPlainNumber(DType type) { return IsFloat(type) || IsIntegerOrBool(type); }
-
-// The sign and the payload of a NaN that arithmetic gives depend on the processor and on the compiler.
-template <typename Bits, Bits kInfinityBits, Bits kPlainNan>
-void UnifyNanBits(const Buffer& buffer, int threads) {
-  const std::span<Bits> values = buffer.As<Bits>();
-  ParallelFor(threads, std::ssize(values), 1 << 20, [values](int64_t begin, int64_t end) {
-    Vectorized(BestIsa(), [=] {
-      const auto is_nan = [&](int64_t i) {
-        return (values[i] & std::numeric_limits<Bits>::max()) > kInfinityBits;
-      };
-      Bits any = 0;
-#pragma omp simd reduction(| : any)
-      for (int64_t i = begin; i < end; ++i) any |= is_nan(i) ? 1 : 0;
-      if (any == 0) return;
-      for (int64_t i = begin; i < end; ++i) {
-        if (is_nan(i)) values[i] = kPlainNan;
-      }
-    });
-  });
-}
-
-void UnifyNans(DType type, const Buffer& buffer, int threads) {
-  if (type == DType::kFloat16) UnifyNanBits<int16_t, 0x7C00, 0x7E00>(buffer, threads);
-  if (type == DType::kBfloat16) UnifyNanBits<int16_t, 0x7F80, 0x7FC0>(buffer, threads);
-  if (type == DType::kFloat) UnifyNanBits<int32_t, 0x7F80'0000, 0x7FC0'0000>(buffer, threads);
-  if (type == DType::kDouble)
-    UnifyNanBits<int64_t, int64_t{0x7FF0} << 48, int64_t{0x7FF8} << 48>(buffer, threads);
-}
 
 struct Recipe {
   Bytes Run(int output) const {
@@ -205,10 +177,13 @@ Outcome OpContext::FreezeWritten() {
   for (auto& [output, type, buffer] : written_) {
     if (output >= output_count()) continue;
     Fact& fact = out(output);
-    // An op that only moves or converts a NaN keeps its bits.
-    if ((definition_.traits & (kMovesData | kView | kSelects | kFromPlugin)) == 0 &&
+    // An op that only moves or converts a NaN keeps its bits. The pointwise loop has seen to its own.
+    if ((definition_.traits & (kMovesData | kView | kSelects | kPointwise | kFromPlugin)) == 0 &&
         (definition_.Has(kRounds) || fact.dtype == in(0).dtype)) {
-      UnifyNans(type, buffer, options_.threads);
+      const auto unify = [type = type, data = buffer.data()](int64_t begin, int64_t end) {
+        UnifyNans(type, data + begin * ElementWidth(type), end - begin);
+      };
+      if (IsFloat(type)) ParallelFor(options_.threads, buffer.size() / ElementWidth(type), 1 << 20, unify);
     }
     if (type != fact.dtype) {
       if (type == DType::kString || fact.dtype == DType::kString || fact.dtype == DType::kUndefined) {

@@ -231,7 +231,7 @@ def test_threads_change_no_byte(onnxfold, rng):
 @pytest.mark.parametrize("dtype", FLOATS)
 def test_arithmetic_gives_the_one_plain_nan(onnxfold, dtype):
     infinite, zero = np.array([np.inf, -np.inf], dtype), np.zeros(2, dtype)
-    operands = {"Add": -infinite, "Sub": infinite, "Mul": zero, "Div": infinite}
+    operands = {"Add": -infinite, "Sub": infinite, "Mul": zero, "Div": infinite, "Sum": -infinite}
     cases = [Case(op, [infinite, other]) for op, other in operands.items()]
     cases += [Case("Mod", [infinite, zero], {"fmod": 1}), Case("Sqrt", [zero - 1])]
     for case, result in zip(cases, fold_cases(onnxfold, cases), strict=True):

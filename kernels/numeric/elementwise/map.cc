@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kernels/cpu/parallel.h"
+#include "kernels/formats/nans.h"
 
 namespace onnxfold::numeric {
 
@@ -33,6 +34,8 @@ MapPlan PlanMap(OpContext& c, int operands) {
 }
 
 bool RunMap(const MapPlan& plan, std::span<const DType> in_types, DType out_type, BlockLoop loop) {
+  // A conversion keeps a NaN's bits. Those of other results are unified while the block is in the cache.
+  const bool computes = plan.sources[0].type == plan.sink.type;
   return ParallelAll(plan.threads, plan.sink.walk.count(), kParallelGrain, [&](int64_t begin, int64_t end) {
     std::array<Scratch, kMaxMapOperands + 1> scratch;
     Blocks in{};
@@ -45,10 +48,9 @@ bool RunMap(const MapPlan& plan, std::span<const DType> in_types, DType out_type
         if (!repeats_last_block) in[i] = Load(source, start, count, in_types[i], scratch[i]);
       }
       void* out = PlaceFor(plan.sink, start, count, out_type, scratch.back());
-      if (!loop(in, out, count) ||
-          !Store(plan.sink, start, count, out_type, out, scratch.back(), plan.saturate)) {
-        return false;
-      }
+      if (!loop(in, out, count)) return false;
+      if (computes) UnifyNans(out_type, out, count);
+      if (!Store(plan.sink, start, count, out_type, out, scratch.back(), plan.saturate)) return false;
     }
     return true;
   });

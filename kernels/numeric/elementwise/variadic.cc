@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "kernels/cpu/parallel.h"
+#include "kernels/formats/nans.h"
 #include "kernels/numeric/elementwise/map.h"
 #include "kernels/numeric/families.h"
 #include "kernels/op/symbolic.h"
@@ -48,6 +49,7 @@ Outcome FoldOperands(OpContext& c, DType type,
         step(i, {result, Load(plan.sources[i], start, count, type, scratch[1])}, out, count);
         result = out;
       }
+      if (result == out) UnifyNans(type, out, count);
       Store(plan.sink, start, count, type, result, scratch[2]);
     }
   });
