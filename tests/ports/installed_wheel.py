@@ -11,7 +11,7 @@ import onnxfold
 
 original = Path(sys.argv[1]).read_bytes()
 result, report = onnxfold.fold(original)
-assert 0 < report.after.nodes < report.before.nodes
+assert 0 < report.after.nodes < 0.6 * report.before.nodes
 
 with tempfile.TemporaryDirectory(suffix=" 模型 é") as folder:
     model = Path(folder, "модель.onnx")
